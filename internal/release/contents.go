@@ -10,7 +10,11 @@ import (
 	"strings"
 )
 
-const mainPackage = "./cmd/lakeplan"
+const (
+	mainPackage = "./cmd/lakeplan"
+	// This tag of Google's storage client leaves out its gRPC service mesh. lakeplan reaches GCS by HTTP.
+	tags = "-tags=disable_grpc_modules"
+)
 
 // file is one entry of an archive. Its name has slashes.
 type file struct {
@@ -51,7 +55,7 @@ func (r release) build(env []string) ([]byte, error) {
 	}
 	defer os.RemoveAll(dir)
 	binary := filepath.Join(dir, "lakeplan")
-	_, err = output(env, "go", "build", fmt.Sprintf("-trimpath=%t", r.trimpath), "-buildvcs=false",
+	_, err = output(env, "go", "build", tags, fmt.Sprintf("-trimpath=%t", r.trimpath), "-buildvcs=false",
 		"-ldflags=-s -w -X lakeplan/internal/cli.releaseVersion="+r.version, "-o", binary, mainPackage)
 	if err != nil {
 		return nil, err
@@ -65,7 +69,7 @@ var licenceName = regexp.MustCompile(`(?i)^(licen[cs]e|copying|notice|patents)`)
 // demand that their text goes with it.
 func licences(env []string) ([]byte, error) {
 	const format = "{{with .Module}}{{if not (or .Main .Replace)}}{{.Path}} {{.Version}}\t{{.Dir}}{{end}}{{end}}"
-	listed, err := output(env, "go", "list", "-deps", "-f", format, mainPackage)
+	listed, err := output(env, "go", "list", tags, "-deps", "-f", format, mainPackage)
 	if err != nil {
 		return nil, err
 	}
