@@ -41,23 +41,25 @@ func BenchmarkDeltaLog(tb *testing.B) {
 		tb.Fatal(err)
 	}
 	table := &bench{tb, tb.TempDir(), python}
-	table.deltaLog("events")
+	table.deltaLog("lake/events")
 	const columns = "CREATE TABLE shop.events (c0 bigint, c1 bigint, c2 bigint, c3 bigint, c4 bigint, c5 bigint, c6 bigint, c7 bigint, c8 bigint, c9 %s) USING delta"
 	table.write("add.sql", fmt.Sprintf(columns, "bigint, added string"))
 	table.write("retype.sql", fmt.Sprintf(columns, "string"))
 	peer := func(job string) process {
-		return process{"delta-rs-" + job, []string{python, table.script("deltars.py"), job, "events"}, 0, "^read 10\n$"}
+		return process{"delta-rs-" + job, []string{python, table.script("deltars.py"), job, "lake/events"}, 0, "^read 10\n$"}
 	}
-	program := table.build("lakeplan/cmd/lakeplan")
+	program, library := table.build("lakeplan/cmd/lakeplan"), table.build("lakeplan/internal/bench/schemas")
 	for _, log := range []string{"commits", "checkpoints"} {
 		if log == "checkpoints" {
 			table.run(peer("checkpoint"))
 		}
 		for _, job := range []process{
-			{"inspect", []string{program, "inspect", "events"}, 0, `c9`},
-			{"plan-add", []string{program, "plan", "--from", "events", "--to", "add.sql"}, 0, `1 safe`},
+			{"inspect", []string{program, "inspect", "lake/events"}, 0, `c9`},
+			// A program that only reads, as the peer's does, has none of the command's catalogs and engines to start.
+			{"library", []string{library, "lake"}, 0, "^read 1 files, 10 fields\n$"},
+			{"plan-add", []string{program, "plan", "--from", "lake/events", "--to", "add.sql"}, 0, `1 safe`},
 			// A change that is not safe makes lakeplan read the table again, with its dates and files.
-			{"plan-retype", []string{program, "plan", "--from", "events", "--to", "retype.sql"}, 0, `1 dangerous`},
+			{"plan-retype", []string{program, "plan", "--from", "lake/events", "--to", "retype.sql"}, 0, `1 dangerous`},
 		} {
 			tb.Run(log+"/"+job.name, func(tb *testing.B) {
 				b := &bench{tb, table.dir, python}

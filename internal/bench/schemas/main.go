@@ -1,4 +1,4 @@
-// Command schemas reads every schema file in a folder through package source, as a Go program
+// Command schemas reads every schema file or table in a folder through package source, as a Go program
 // would, and prints how many files and fields it found.
 package main
 
