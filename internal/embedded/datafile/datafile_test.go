@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -288,4 +289,38 @@ func TestDamagedFilesAreErrors(t *testing.T) {
 		}
 	}
 	require.Positive(t, failures)
+}
+
+func TestFooterIsHeldToItsLimits(t *testing.T) {
+	ending := func(length int) []byte {
+		return append(binary.LittleEndian.AppendUint32(nil, uint32(length)), magic...)
+	}
+	// footer has, in Thrift's compact protocol, a schema whose elements claim so many children each.
+	footer := func(children ...int64) []byte {
+		encoded := binary.AppendUvarint([]byte{0x29, 0xfc}, uint64(len(children)))
+		for _, n := range children {
+			encoded = append(binary.AppendVarint(append(encoded, 0x48, 1, 'a', 0x15), n), 0)
+		}
+		return append(encoded, 0)
+	}
+	for want, encoded := range map[string][]byte{
+		"a group has fewer fields than it says": footer(math.MaxInt32, 0),
+		"nested more than 500 deep":             footer(append(slices.Repeat([]int64{1}, 501), 0)...),
+		"it ends too early":                     binary.AppendUvarint([]byte{0x49, 0xfc}, 90_000_000), // row groups
+	} {
+		file := slices.Concat([]byte(magic), encoded, ending(len(encoded)))
+		_, err := Open(bytes.NewReader(file), int64(len(file)), false)
+		require.ErrorContains(t, err, want)
+	}
+
+	_, err := Open(endsIn(ending(3<<30)), 4<<30, false)
+	require.EqualError(t, err, "its footer is larger than 256 MiB")
+}
+
+// endsIn is a file of any size, whose every read ends in the same bytes.
+type endsIn []byte
+
+func (e endsIn) ReadAt(p []byte, _ int64) (int, error) {
+	copy(p[len(p)-len(e):], e)
+	return len(p), nil
 }

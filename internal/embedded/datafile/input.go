@@ -8,8 +8,8 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"lakeplan/internal/lakepath"
 	"lakeplan/lakeschema"
-	"lakeplan/lakeschema/store"
 )
 
 // Input is an open file of a table: how its fields are found, and which of its rows are deleted.
@@ -30,7 +30,7 @@ func OpenInput(location string, file interface {
 }, size int64) (*Input, error) {
 	in := &Input{Location: location, closer: file}
 	var err error
-	if in.Reader, err = Open(file, size, store.Remote(location)); err != nil {
+	if in.Reader, err = Open(file, size, lakepath.Remote(location)); err != nil {
 		in.Close()
 		return nil, in.Fault(err)
 	}
@@ -45,7 +45,7 @@ func (in *Input) Fault(err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("%s: %w", store.Redact(in.Location), err)
+	return fmt.Errorf("%s: %w", lakepath.Redact(in.Location), err)
 }
 
 // Delete hides rows by their positions. Those that the file does not have are passed over.
