@@ -301,3 +301,13 @@ func TestCutoverIsTakenBackOnlyIfNoBranchLosesValues(t *testing.T) {
 	}
 	require.Equal(t, []string{"converted@", "converted@audit", "none-only-old@"}, checked)
 }
+
+func TestTableWithoutFieldsHasNothingToTakeBack(t *testing.T) {
+	l := newLake(t, "id: long", "id: long")
+	l.request.Current.Fields, l.request.Current.History.Schemas = nil, []lakeschema.SchemaVersion{{}}
+	plan, err := planner.Make(l.request)
+	require.NoError(t, err)
+	r, err := NewRollback(t.Context(), &Table{Plan: plan, Executor: l}, "", nil)
+	require.NoError(t, err)
+	require.Equal(t, Finished, r.Outcome)
+}

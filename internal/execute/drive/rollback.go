@@ -75,6 +75,10 @@ func requireStep(path lakeschema.Path) Step {
 
 func (r *Rollback) takeBack(ctx context.Context, only lakeschema.Phase, now *schema) error {
 	way, longer := trail(r.table.Plan)
+	if len(way) == 0 { // the table has never had a field
+		r.Outcome = Finished
+		return nil
+	}
 	known, target := named(r.table.Plan, way), way[len(way)-1]
 	switch {
 	case slices.ContainsFunc(now.ids, func(id int) bool {
