@@ -8,6 +8,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"lakeplan/internal/expr"
+	"lakeplan/internal/nesting"
 	"lakeplan/lakeschema"
 )
 
@@ -35,7 +36,7 @@ func NewBackfill(fields []lakeschema.Field, conversions []lakeschema.Conversion)
 			return nil, err
 		case c.Value == nil:
 			return nil, noValue(c)
-		case lakeschema.ReachOf(fields, c.To)&lakeschema.InMapKey != 0:
+		case nesting.InKey(fields, c.To):
 			return nil, cannotFill(c, errors.New("it is part of a map's key"))
 		case slices.ContainsFunc(conversions[:i], func(other lakeschema.Conversion) bool { return other.To.Overlaps(c.To) }):
 			return nil, cannotFill(c, errors.New("another conversion fills it too, or a field around or inside it"))

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 	"unicode"
 
@@ -73,7 +74,9 @@ func parseInteger(s string) (int64, bool) {
 }
 
 // javaFloat is what Java's Double.valueOf reads beyond plain numbers: a suffix, and hexadecimal.
-var javaFloat = regexp.MustCompile(`^([+-]?(?:(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?|0[xX](?:[[:xdigit:]]+\.?[[:xdigit:]]*|\.[[:xdigit:]]+)[pP][+-]?\d+))[dDfF]?$`)
+var javaFloat = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^([+-]?(?:(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?|0[xX](?:[[:xdigit:]]+\.?[[:xdigit:]]*|\.[[:xdigit:]]+)[pP][+-]?\d+))[dDfF]?$`)
+})
 
 func parseFloat(s string, bits int) (float64, bool) {
 	s = unpadded(s, false)
@@ -88,7 +91,7 @@ func parseFloat(s string, bits int) (float64, bool) {
 		case strings.EqualFold(word, "inf") || strings.EqualFold(word, "infinity"):
 			return math.Inf(-int(digit(negative))), true
 		}
-		match := javaFloat.FindStringSubmatch(s)
+		match := javaFloat().FindStringSubmatch(s)
 		if match == nil {
 			return 0, false
 		}

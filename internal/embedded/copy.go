@@ -20,15 +20,17 @@ import (
 	"lakeplan/internal/embedded/icetable"
 	"lakeplan/internal/embedded/storage"
 	"lakeplan/internal/execute"
+	"lakeplan/internal/lakepath"
 	"lakeplan/lakeschema"
-	"lakeplan/lakeschema/store"
 )
 
 // startAgain must not cost the rows that writers have put in a copy since the cutover.
 const startAgain = "If writers have moved to the copy, point `from` at it. Only if none has: pause them, empty the copy's folder, and run the rewrite again."
 
 // copiedName is that of a file that a rewrite made.
-var copiedName = regexp.MustCompile(`^part-[0-9a-f]{24}\.\d+\.parquet$`)
+var copiedName = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^part-[0-9a-f]{24}\.\d+\.parquet$`)
+})
 
 var plainStyle = datafile.Style{Codec: "snappy", GroupBytes: 64 << 20}
 
@@ -55,13 +57,13 @@ func copyLayout(t, copied *lakeschema.Table) (*datafile.Layout, []lakeschema.Pat
 		return nil, nil, refuse("name the table's folder", "has no location for the copy")
 	}
 	folder := func(location string) string {
-		if !store.Remote(location) {
+		if !lakepath.Remote(location) {
 			location = storage.LocalPath(location)
 		}
 		return strings.TrimRight(location, "/") + "/"
 	}
 	if here, there := folder(t.Location), folder(copied.Location); strings.HasPrefix(here, there) || strings.HasPrefix(there, here) {
-		return nil, nil, refuse("plan again", "cannot put the copy at %s: its files would mix with those of the table", store.Redact(copied.Location))
+		return nil, nil, refuse("plan again", "cannot put the copy at %s: its files would mix with those of the table", lakepath.Redact(copied.Location))
 	}
 	var partition []lakeschema.Path
 	for _, p := range copied.Partition {
@@ -133,17 +135,17 @@ func (e *Executor) rewritePlain(ctx context.Context, t *lakeschema.Table, op lak
 	if err != nil {
 		return execute.Written{}, err
 	}
-	if at := slices.IndexFunc(existing, func(f plainFile) bool { return !copiedName.MatchString(path.Base(f.Name)) }); at >= 0 {
+	if at := slices.IndexFunc(existing, func(f plainFile) bool { return !copiedName().MatchString(path.Base(f.Name)) }); at >= 0 {
 		return execute.Written{}, &execute.Refusal{
-			Problem: fmt.Sprintf("another writer has put %s in the copy", store.Redact(existing[at].location)),
-			Remedy:  "if the table has moved there, point `from` at " + store.Redact(op.Table.Location),
+			Problem: fmt.Sprintf("another writer has put %s in the copy", lakepath.Redact(existing[at].location)),
+			Remedy:  "if the table has moved there, point `from` at " + lakepath.Redact(op.Table.Location),
 		}
 	}
 	for _, f := range existing {
 		stem, _, _ := strings.Cut(path.Base(f.Name), ".")
 		if _, own := present[stem]; !own {
 			return execute.Written{}, &execute.Refusal{
-				Problem: fmt.Sprintf("the copy has %s, which comes from none of the table's files as they are now", store.Redact(f.location)),
+				Problem: fmt.Sprintf("the copy has %s, which comes from none of the table's files as they are now", lakepath.Redact(f.location)),
 				Remedy:  "if the table has moved there, point `from` at it; only if it has not: pause writers, empty the copy's folder, and run the rewrite again",
 			}
 		}
@@ -192,7 +194,7 @@ func (e *Executor) rewritePlain(ctx context.Context, t *lakeschema.Table, op lak
 		return err
 	})
 	if err == nil && len(parts) > 0 && len(existing) == 0 && files.Load() == 0 && len(partition) == 0 {
-		err = writeEmpty(ctx, staged, layout, store.Join(op.Table.Location, stems[0]+".0.parquet"))
+		err = writeEmpty(ctx, staged, layout, lakepath.Join(op.Table.Location, stems[0]+".0.parquet"))
 	}
 	if err == nil {
 		staged.Sweep(0)

@@ -21,8 +21,8 @@ import (
 	"lakeplan/internal/execute"
 	"lakeplan/internal/format/iceberg"
 	"lakeplan/internal/format/parquet"
+	"lakeplan/internal/lakepath"
 	"lakeplan/lakeschema"
-	"lakeplan/lakeschema/catalog/directory"
 	"lakeplan/lakeschema/source"
 )
 
@@ -73,7 +73,7 @@ func (*Executor) Name() string { return "embedded" }
 // Close implements execute.Executor. The catalog's connections are their service's to end.
 func (*Executor) Close() error { return nil }
 
-func (e *Executor) inCatalog() bool { return directory.Is(e.options.Source) }
+func (e *Executor) inCatalog() bool { return lakepath.InCatalog(e.options.Source) }
 
 func (e *Executor) iceberg(ctx context.Context) (*icetable.Table, error) {
 	if e.table != nil {
@@ -81,7 +81,7 @@ func (e *Executor) iceberg(ctx context.Context) (*icetable.Table, error) {
 	}
 	folder := e.options.Source
 	if e.inCatalog() {
-		catalogs, ok := e.options.Read.Services[directory.Scheme].(Catalogs)
+		catalogs, ok := e.options.Read.Services[lakepath.CatalogScheme].(Catalogs)
 		if !ok {
 			return nil, refuse("define it under catalogs in lakeplan.yaml", "knows no catalog for %s", e.options.Source)
 		}

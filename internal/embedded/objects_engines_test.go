@@ -16,6 +16,7 @@ import (
 	"lakeplan/internal/catalog"
 	"lakeplan/internal/engines"
 	"lakeplan/internal/execute"
+	"lakeplan/internal/lakepath"
 	"lakeplan/internal/laketest"
 	"lakeplan/lakeschema"
 	"lakeplan/lakeschema/source"
@@ -38,7 +39,7 @@ func TestACatalogsTableOnS3(t *testing.T) {
 	service := catalog.New(catalog.Options{Definitions: func(string) (map[string]string, error) { return definition, nil }})
 	options := Options{
 		Source: "catalog:lake/shop.orders", Storage: s3.Properties(),
-		Read: source.Options{Store: cloud.New(s3.Properties()), Services: map[string]source.Service{catalog.Scheme: service}},
+		Read: source.Options{Store: cloud.New(s3.Properties()), Services: map[string]source.Service{lakepath.CatalogScheme: service}},
 	}
 	cat, _, err := service.Iceberg(ctx, options.Source)
 	require.NoError(t, err)

@@ -14,6 +14,7 @@ import (
 	"lakeplan/internal/embedded/datafile"
 	"lakeplan/internal/embedded/storage"
 	"lakeplan/internal/execute"
+	"lakeplan/internal/lakepath"
 	"lakeplan/lakeschema"
 	"lakeplan/lakeschema/store"
 )
@@ -29,38 +30,38 @@ type plainFile struct {
 
 // listPlain returns the files that engines read in a folder, sorted.
 func (e *Executor) listPlain(ctx context.Context, root string) ([]plainFile, error) {
-	if !store.Remote(root) {
+	if !lakepath.Remote(root) {
 		root = storage.LocalPath(root)
 	}
-	s := store.OrLocal(e.options.Read.Store)
+	s := lakepath.OrLocal(e.options.Read.Store)
 	top, err := s.Stat(ctx, root)
 	if err != nil {
 		return nil, err
 	}
 	if !top.Dir {
-		_, top.Name = store.Split(root)
+		_, top.Name = lakepath.Split(root)
 		return []plainFile{{top, root}}, nil
 	}
 	var files []plainFile
 	for folders := []string{""}; len(folders) > 0; folders = folders[1:] {
 		dir := root
 		if folders[0] != "" {
-			dir = store.Join(root, folders[0])
+			dir = lakepath.Join(root, folders[0])
 		}
 		// A local listing follows links only one level at a time.
-		for entry, err := range s.List(ctx, dir, store.Listing{Recursive: store.Remote(root)}) {
+		for entry, err := range s.List(ctx, dir, store.Listing{Recursive: lakepath.Remote(root)}) {
 			if err != nil {
 				return nil, err
 			}
 			switch entry.Name = path.Join(folders[0], entry.Name); {
 			case strings.HasPrefix(entry.Name+"/", "_spark_metadata/"):
 				return nil, refuse("configure a Spark connection, or run the plan's SQL there",
-					"cannot read %s: a streaming job writes it, and only its log in _spark_metadata tells which files count", store.Redact(root))
+					"cannot read %s: a streaming job writes it, and only its log in _spark_metadata tells which files count", lakepath.Redact(root))
 			case hidden(entry):
 			case entry.Dir:
 				folders = append(folders, entry.Name)
 			case entry.Size > 0:
-				files = append(files, plainFile{entry, store.Join(root, entry.Name)})
+				files = append(files, plainFile{entry, lakepath.Join(root, entry.Name)})
 			}
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"lakeplan/internal/input"
 	"lakeplan/lakeschema"
@@ -12,8 +13,12 @@ import (
 
 var (
 	truncUnits = []string{"year", "quarter", "month", "week", "day", "hour", "minute", "second"}
-	formatPart = regexp.MustCompile(`yyyy|MM|dd|HH|mm|ss|SSS|'T'|[-/.:, _]`)
-	zoneName   = regexp.MustCompile(`^(UTC|[+-]((0\d|1[0-3]):[0-5]\d|14:00)|[A-Z][A-Za-z]+(/[A-Z][A-Za-z0-9_+-]+){1,2})$`)
+	formatPart = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`yyyy|MM|dd|HH|mm|ss|SSS|'T'|[-/.:, _]`)
+	})
+	zoneName = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(UTC|[+-]((0\d|1[0-3]):[0-5]\d|14:00)|[A-Z][A-Za-z]+(/[A-Z][A-Za-z0-9_+-]+){1,2})$`)
+	})
 )
 
 func truncCall(c *compiler, name string, args []*node) *node {
@@ -26,12 +31,12 @@ func truncCall(c *compiler, name string, args []*node) *node {
 
 // FormatPieces cuts a date format into its fields, such as yyyy, and the single characters between them.
 func FormatPieces(format string) []string {
-	return mapped(formatPart.FindAllString(format, -1), func(part string) string { return strings.Trim(part, "'") })
+	return mapped(formatPart().FindAllString(format, -1), func(part string) string { return strings.Trim(part, "'") })
 }
 
 // shape returns a regular expression for the text that a date format describes.
 func (c *compiler) shape(format string) string {
-	parts := formatPart.FindAllString(format, -1)
+	parts := formatPart().FindAllString(format, -1)
 	repeated := len(slices.Compact(slices.Clone(parts))) < len(parts) // MMMM is a month's name
 	if strings.Join(parts, "") != format || repeated {
 		c.fail("build it from yyyy, MM, dd, HH, mm, ss, SSS, 'T' and punctuation, or "+perEngine, "the date format %q is outside the portable subset", format)
@@ -72,7 +77,7 @@ func parseCall(c *compiler, name string, args []*node) *node {
 }
 
 func zoneCall(c *compiler, name string, args []*node) *node {
-	if !zoneName.MatchString(args[1].Value) {
+	if !zoneName().MatchString(args[1].Value) {
 		return c.fail("write it like 'UTC', 'Europe/Berlin' or '+05:30'", "%q is not a time zone that each engine knows", args[1].Value)
 	}
 	from, to := localType, zonedType

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 	"unicode/utf8"
 
@@ -14,9 +15,13 @@ import (
 )
 
 var (
-	numberForm = regexp.MustCompile(`^(-?)(\d*)(?:\.(\d*))?(E[-+]?\d{1,3})?(BD|[LSYDF])?$`)
-	plainForm  = regexp.MustCompile(`^-?\d+(\.\d+)?$`)
-	suffixes   = map[string]lakeschema.Kind{
+	numberForm = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(-?)(\d*)(?:\.(\d*))?(E[-+]?\d{1,3})?(BD|[LSYDF])?$`)
+	})
+	plainForm = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^-?\d+(\.\d+)?$`)
+	})
+	suffixes = map[string]lakeschema.Kind{
 		"Y": lakeschema.Byte, "S": lakeschema.Short, "L": lakeschema.Long, "F": lakeschema.Float, "D": lakeschema.Double,
 	}
 	typedLiterals = map[string]lakeschema.Kind{
@@ -55,7 +60,7 @@ func Literal(t lakeschema.Type, value string) *lakeschema.Expr {
 }
 
 func exactValue(t typ, value string) (string, bool) {
-	if !plainForm.MatchString(value) {
+	if !plainForm().MatchString(value) {
 		return "", false
 	}
 	number, _ := new(big.Rat).SetString(value)
@@ -99,7 +104,7 @@ func timeValue(t typ, value string) (string, bool) {
 
 // number reads a literal as Spark does, or returns nil if it is out of range.
 func number(written string) *node {
-	parts := numberForm.FindStringSubmatch(strings.ToUpper(written))
+	parts := numberForm().FindStringSubmatch(strings.ToUpper(written))
 	if parts == nil {
 		return nil
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"lakeplan/lakeschema"
 )
@@ -37,10 +38,12 @@ func sha2Call(c *compiler, name string, args []*node) *node {
 	return call(name, stringType, args...)
 }
 
-var likePattern = regexp.MustCompile(`^(?:[^\\]|\\[%_\\])*$`)
+var likePattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(?:[^\\]|\\[%_\\])*$`)
+})
 
 func likeCall(c *compiler, name string, args []*node) *node {
-	if !likePattern.MatchString(args[1].Value) {
+	if !likePattern().MatchString(args[1].Value) {
 		return c.fail(`a backslash may stand only before %, _ or another backslash`, "the LIKE pattern %q is not valid", args[1].Value)
 	}
 	return call(name, boolType, args...)
@@ -49,15 +52,21 @@ func likeCall(c *compiler, name string, args []*node) *node {
 // unportable matches, in a pattern without its escaped punctuation, what Java and Trino read differently
 // or not at all: flags, named groups, word boundaries, classes other than \d, \s and \w, and one class in another.
 var (
-	escapedPunctuation = regexp.MustCompile(`\\[^0-9A-Za-z]`)
-	unportable         = regexp.MustCompile(`\(\?[^:]|\\[ABCEPQabpvx0-9]|\[:|&&|\[\^?\]|\{[^0-9]|\[[^\]]*\[`)
-	replacementPart    = regexp.MustCompile(`(?s)\\.|\$\d+|[\\$]`)
+	escapedPunctuation = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`\\[^0-9A-Za-z]`)
+	})
+	unportable = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`\(\?[^:]|\\[ABCEPQabpvx0-9]|\[:|&&|\[\^?\]|\{[^0-9]|\[[^\]]*\[`)
+	})
+	replacementPart = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?s)\\.|\$\d+|[\\$]`)
+	})
 )
 
 func (c *compiler) pattern(e *node, mayBeEmpty bool) *regexp.Regexp {
 	re, err := regexp.Compile(e.Value)
 	switch {
-	case err != nil || unportable.MatchString(escapedPunctuation.ReplaceAllString(e.Value, "_")):
+	case err != nil || unportable().MatchString(escapedPunctuation().ReplaceAllString(e.Value, "_")):
 		c.fail(`keep to literals, classes, \d, \s, \w, groups, repeats, ^ and $, or `+perEngine,
 			"the regular expression %q is not valid, or not the same in each engine", e.Value)
 		return regexp.MustCompile("")
@@ -95,7 +104,7 @@ func regexpCall(c *compiler, name string, args []*node) *node {
 		}
 		c.within(args[2], 0, re.NumSubexp(), "the group to extract")
 	default:
-		for _, part := range replacementPart.FindAllString(args[2].Value, -1) {
+		for _, part := range replacementPart().FindAllString(args[2].Value, -1) {
 			group, err := strconv.Atoi(part[1:])
 			if len(part) == 1 || part[0] == '$' && (err != nil || group > re.NumSubexp()) {
 				return c.fail(`write $1 for a group that exists, and \$ for a dollar sign`, "the replacement %q is not valid", args[2].Value)
@@ -108,7 +117,7 @@ func regexpCall(c *compiler, name string, args []*node) *node {
 // splitCall gives "split" for a separator that is plain text, and "regexp_split" for any other.
 func splitCall(c *compiler, _ string, args []*node) *node {
 	separator, plain := c.pattern(args[1], false).LiteralPrefix()
-	plain = plain && !strings.ContainsAny(escapedPunctuation.ReplaceAllString(args[1].Value, ""), "^$")
+	plain = plain && !strings.ContainsAny(escapedPunctuation().ReplaceAllString(args[1].Value, ""), "^$")
 	if len(args) == 3 {
 		if limit, _ := wholeValue(args[2]); limit <= 0 {
 			args = args[:2]

@@ -15,6 +15,7 @@ import (
 
 	"lakeplan/internal/execute"
 	icebergschema "lakeplan/internal/format/iceberg"
+	"lakeplan/internal/nesting"
 	"lakeplan/lakeschema"
 )
 
@@ -44,7 +45,7 @@ func Step(t *lakeschema.Table, op lakeschema.Op) (*lakeschema.Table, error) {
 
 func admit(t *lakeschema.Table, op lakeschema.Op) (lakeschema.Op, error) {
 	f := t.Field(op.Path)
-	inKey := lakeschema.ReachOf(t.Fields, op.Path)&lakeschema.InMapKey != 0
+	inKey := nesting.InKey(t.Fields, op.Path)
 	switch op.Kind {
 	case lakeschema.OpAdd, lakeschema.OpDrop, lakeschema.OpRename, lakeschema.OpWiden, lakeschema.OpMove, lakeschema.OpRelax, lakeschema.OpRequire:
 		if inKey {

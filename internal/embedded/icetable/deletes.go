@@ -13,8 +13,8 @@ import (
 	"github.com/apache/iceberg-go/table/dv"
 
 	"lakeplan/internal/embedded/datafile"
+	"lakeplan/internal/lakepath"
 	"lakeplan/lakeschema"
-	"lakeplan/lakeschema/store"
 )
 
 // cachedRows bounds the rows of delete files that are kept for the next data file.
@@ -59,7 +59,7 @@ func (t *Table) markDeleted(ctx context.Context, s *State, task Task, in *datafi
 		case d.vector != nil:
 			bitmap, err := dv.ReadDV(s.Files, d.vector)
 			if err != nil {
-				return fmt.Errorf("%s: %w", store.Redact(d.Path), err)
+				return fmt.Errorf("%s: %w", lakepath.Redact(d.Path), err)
 			}
 			in.Delete(func(yield func(int64) bool) {
 				for position := range bitmap.Positions() {
@@ -126,7 +126,7 @@ func (t *Table) markEqual(ctx context.Context, s *State, files []*File, in *data
 		columns, paths = append(columns, column), append(paths, append(lakeschema.Path{column.Name}, path[1:]...))
 	}
 	if len(columns) == 0 || len(columns) < len(files[0].equalityIDs) {
-		return refuse(UseEngine, "cannot apply %s, which does not match on primitive fields of the table", store.Redact(files[0].Path))
+		return refuse(UseEngine, "cannot apply %s, which does not match on primitive fields of the table", lakepath.Redact(files[0].Path))
 	}
 	eachKey := func(in *datafile.Input, visit func(key []byte, position int64)) error {
 		var key []byte

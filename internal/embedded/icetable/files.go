@@ -12,7 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"lakeplan/internal/embedded/datafile"
-	"lakeplan/lakeschema/store"
+	"lakeplan/internal/lakepath"
 )
 
 // The ids of the columns of a position delete file.
@@ -133,7 +133,7 @@ func (t *Table) List(ctx context.Context, s *State, branch string) (*Listing, er
 	}
 	l := &Listing{}
 	if l.manifests, err = snapshot.Manifests(s.Files); err != nil {
-		return nil, fmt.Errorf("%s: %w", store.Redact(snapshot.ManifestList), err)
+		return nil, fmt.Errorf("%s: %w", lakepath.Redact(snapshot.ManifestList), err)
 	}
 	contents := make([][]*File, len(l.manifests))
 	// A manifest's entries inherit from the list, which may give it row ids later.
@@ -175,7 +175,7 @@ func (t *Table) List(ctx context.Context, s *State, branch string) (*Listing, er
 func eachEntry(ctx context.Context, s *State, m iceberg.ManifestFile, visit func(iceberg.ManifestEntry) error) (err error) {
 	defer func() {
 		if err != nil {
-			err = fmt.Errorf("%s: %w", store.Redact(m.FilePath()), err)
+			err = fmt.Errorf("%s: %w", lakepath.Redact(m.FilePath()), err)
 		}
 	}()
 	defer datafile.Recover(&err)
@@ -242,9 +242,9 @@ func (l *Listing) Readable() error {
 	check := func(f *File) error {
 		switch {
 		case f.encrypted:
-			return refuse(UseEngine, "cannot read encrypted files, such as %s", store.Redact(f.Path))
+			return refuse(UseEngine, "cannot read encrypted files, such as %s", lakepath.Redact(f.Path))
 		case f.format != iceberg.ParquetFile && f.vector == nil:
-			return refuse(UseEngine, "cannot read %s files, such as %s", f.format, store.Redact(f.Path))
+			return refuse(UseEngine, "cannot read %s files, such as %s", f.format, lakepath.Redact(f.Path))
 		}
 		return nil
 	}

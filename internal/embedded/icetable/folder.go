@@ -10,12 +10,13 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/apache/iceberg-go/table"
 
 	"lakeplan/internal/embedded/storage"
 	"lakeplan/internal/input"
-	"lakeplan/lakeschema/store"
+	"lakeplan/internal/lakepath"
 )
 
 // InFolder is the Home of a table that is named by its location. It can commit only to a table of the
@@ -33,9 +34,13 @@ const (
 )
 
 var (
-	hadoopName = regexp.MustCompile(`^v(\d{1,18})(\.gz)?\.metadata\.json(\.gz)?$`)
+	hadoopName = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^v(\d{1,18})(\.gz)?\.metadata\.json(\.gz)?$`)
+	})
 	// stagedName is that under which Java's Hadoop catalog writes a commit before it renames it.
-	stagedName = regexp.MustCompile(`^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}(\.gz)?\.metadata\.json$`)
+	stagedName = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}(\.gz)?\.metadata\.json$`)
+	})
 )
 
 // versions is what a local metadata folder holds.
@@ -59,10 +64,10 @@ func listVersions(dir string) (versions, error) {
 		if !strings.Contains(name, ".metadata.json") || name[0] == '.' {
 			continue
 		}
-		if parts := hadoopName.FindStringSubmatch(name); parts != nil {
+		if parts := hadoopName().FindStringSubmatch(name); parts != nil {
 			n, _ := strconv.ParseInt(parts[1], 10, 64)
 			v.names[n], v.newest = name, max(v.newest, n)
-		} else if stagedName.MatchString(name) {
+		} else if stagedName().MatchString(name) {
 			v.staged = append(v.staged, name)
 		} else if strings.HasSuffix(strings.TrimSuffix(name, ".gz"), ".metadata.json") {
 			v.foreign = max(v.foreign, name)
@@ -86,10 +91,10 @@ func (h InFolder) metadata() string { return filepath.Join(h.root(), "metadata")
 
 // current returns the newest metadata file, or else why the folder cannot be committed to.
 func (h InFolder) current() (string, error) {
-	if store.Remote(h.Location) {
+	if lakepath.Remote(h.Location) {
 		return "", refuse("register the table in a REST, SQL, Hive or Glue catalog, and "+nameCatalog, "cannot commit to a folder on an object store, which has no safe rename")
 	}
-	hint, hintErr := os.ReadFile(filepath.Join(h.metadata(), hintFile))
+	hint, hintErr := input.ReadDocument(filepath.Join(h.metadata(), hintFile))
 	v, err := listVersions(h.metadata())
 	switch {
 	case err != nil:
@@ -130,29 +135,29 @@ func (h InFolder) Load(ctx context.Context) (s *State, err error) {
 		return nil, err
 	}
 	if s.Meta, err = table.ParseMetadataBytes(s.text); err != nil {
-		return nil, refuse(UseEngine, "cannot read %s (%v)", store.Redact(s.File), err)
+		return nil, refuse(UseEngine, "cannot read %s (%v)", lakepath.Redact(s.File), err)
 	}
-	folder, _ := store.Split(s.File)
-	folder, _ = store.Split(folder)
+	folder, _ := lakepath.Split(s.File)
+	folder, _ = lakepath.Split(folder)
 	switch stated := s.Meta.Location(); {
-	case store.Remote(folder) && store.Remote(stated):
+	case lakepath.Remote(folder) && lakepath.Remote(stated):
 		_, here, _ := strings.Cut(folder, "://") // s3 and s3a are one
 		if _, there, _ := strings.Cut(stated, "://"); here != strings.TrimRight(there, "/") {
 			s.Files = storage.Moved(h.Files, stated, folder)
 		}
 	case !sameFolder(stated, folder):
 		s.Files = storage.Moved(h.Files, stated, folder)
-		relative := !store.Remote(stated) && !filepath.IsAbs(storage.LocalPath(stated))
+		relative := !lakepath.Remote(stated) && !filepath.IsAbs(storage.LocalPath(stated))
 		if s.ReadOnly == nil && (!relative || !strings.HasSuffix(folder, string(filepath.Separator)+storage.LocalPath(stated))) {
 			s.ReadOnly = refuse("name the table where it lives; a copy must have its paths rewritten first",
-				"cannot commit to %s: its metadata places the table at %s", h.Location, store.Redact(stated))
+				"cannot commit to %s: its metadata places the table at %s", h.Location, lakepath.Redact(stated))
 		}
 	}
 	return s, nil
 }
 
 func sameFolder(a, b string) bool {
-	if store.Remote(a) || store.Remote(b) {
+	if lakepath.Remote(a) || lakepath.Remote(b) {
 		return false
 	}
 	first, err1 := os.Stat(storage.LocalPath(a))
@@ -166,16 +171,16 @@ func readMetadata(files storage.Files, location string) ([]byte, error) {
 		return nil, err
 	}
 	defer f.Close()
-	text, err := input.ReadAll(store.Redact(location), f)
+	text, err := input.ReadAll(lakepath.Redact(location), f)
 	if err != nil {
 		return nil, err
 	}
-	return input.Gunzip(store.Redact(location), text)
+	return input.Gunzip(lakepath.Redact(location), text)
 }
 
 // CanCreate implements Home.
 func (h InFolder) CanCreate(context.Context) error {
-	if store.Remote(h.Location) {
+	if lakepath.Remote(h.Location) {
 		return refuse(nameCatalog, "cannot create a table by its folder on an object store, which has no safe rename")
 	}
 	entries, err := os.ReadDir(h.root())

@@ -8,13 +8,14 @@ import (
 	"github.com/apache/iceberg-go"
 	"github.com/apache/iceberg-go/table"
 
+	"lakeplan/internal/nesting"
 	"lakeplan/lakeschema"
 )
 
 // term returns the source and transform of a partition or sort field.
 func term(t *lakeschema.Table, schema *iceberg.Schema, source lakeschema.Path, text string) (int, iceberg.Transform, error) {
 	f := t.Field(source)
-	if f == nil || f.Type.Nested() || lakeschema.ReachOf(t.Fields, source)&^lakeschema.InStruct != 0 {
+	if f == nil || f.Type.Nested() || nesting.InCollection(t.Fields, source) {
 		return 0, nil, fmt.Errorf("%s must be a primitive outside lists and maps", source)
 	}
 	transform, err := iceberg.ParseTransform(text)

@@ -18,8 +18,9 @@ import (
 	"github.com/google/uuid"
 
 	"lakeplan/internal/embedded/datafile"
+	"lakeplan/internal/lakepath"
+	"lakeplan/internal/nesting"
 	"lakeplan/lakeschema"
-	"lakeplan/lakeschema/store"
 )
 
 // Open opens a task's data file, and works out which of its rows are deleted.
@@ -57,7 +58,7 @@ func (s *State) open(f *File) (*datafile.Input, error) {
 		in.Match.ByName = true
 	} else if mapping == nil {
 		in.Close()
-		return nil, refuse(UseEngine, "cannot read %s, which has no field ids, in a table without a name mapping", store.Redact(f.Path))
+		return nil, refuse(UseEngine, "cannot read %s, which has no field ids, in a table without a name mapping", lakepath.Redact(f.Path))
 	}
 	in.Match.MappedID = func(path lakeschema.Path) int {
 		level, id := []iceberg.MappedField(mapping), -1
@@ -164,7 +165,7 @@ func defaultValue(f lakeschema.Field) (arrow.Array, error) {
 func (s *State) fieldByID(id int) (lakeschema.Path, lakeschema.Field, bool) {
 	for _, schema := range slices.Backward(s.Table.History.Schemas) {
 		for path, f := range lakeschema.Walk(schema.Fields) {
-			if f.ID != id || lakeschema.ReachOf(schema.Fields, path)&^lakeschema.InStruct != 0 {
+			if f.ID != id || nesting.InCollection(schema.Fields, path) {
 				continue
 			}
 			column := *f

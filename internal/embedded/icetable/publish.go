@@ -18,6 +18,7 @@ import (
 
 	"lakeplan/internal/embedded/storage"
 	icebergschema "lakeplan/internal/format/iceberg"
+	"lakeplan/internal/input"
 )
 
 // stagedTime is the age at which another writer's staged commit is taken as abandoned.
@@ -39,7 +40,7 @@ func publish(ctx context.Context, dir string, base *State, meta table.Metadata) 
 	}
 	version, suffix := int64(1), ".metadata.json"
 	if base != nil {
-		version, _ = strconv.ParseInt(hadoopName.FindStringSubmatch(filepath.Base(base.File))[1], 10, 64)
+		version, _ = strconv.ParseInt(hadoopName().FindStringSubmatch(filepath.Base(base.File))[1], 10, 64)
 		version++
 	}
 	if strings.EqualFold(meta.Properties()[table.MetadataCompressionKey], "gzip") {
@@ -80,7 +81,7 @@ func publish(ctx context.Context, dir string, base *State, meta table.Metadata) 
 	if newest, err = settle(ctx, dir); err != nil {
 		return fmt.Errorf("%w (%w)", ErrInDoubt, err)
 	}
-	if now, err := os.ReadFile(final); err != nil || !bytes.Equal(now, text) {
+	if now, err := input.ReadBytes(final); err != nil || !bytes.Equal(now, text) {
 		return fmt.Errorf("%w (another writer took version %d as well)", ErrInDoubt, version)
 	}
 	if newest == version {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/apache/iceberg-go"
 
+	"lakeplan/internal/nesting"
 	"lakeplan/lakeschema"
 )
 
@@ -90,7 +91,7 @@ func validate(t *lakeschema.Table) error {
 	for _, path := range t.Identifiers {
 		f := t.Field(path)
 		if f == nil || f.Type.Nested() || f.Type.Kind == lakeschema.Float || f.Type.Kind == lakeschema.Double ||
-			lakeschema.ReachOf(t.Fields, path)&^lakeschema.InStruct != 0 {
+			nesting.InCollection(t.Fields, path) {
 			return fmt.Errorf("the identifier %s must be a primitive, not a float, and outside lists and maps", path)
 		}
 		for ; len(path) > 0; path = path.Parent() {

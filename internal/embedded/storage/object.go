@@ -9,7 +9,7 @@ import (
 
 	icebergio "github.com/apache/iceberg-go/io"
 
-	"lakeplan/lakeschema/store"
+	"lakeplan/internal/lakepath"
 )
 
 // signedQuery matches the query of a URL, where a store's client may have put a token.
@@ -46,7 +46,7 @@ func (b bucket) Remove(location string) error { return redact(b.driver.Remove(lo
 func (b bucket) Create(location string) (Output, error) {
 	writable, ok := b.driver.(icebergio.WriteFileIO)
 	if !ok {
-		return nil, &fs.PathError{Op: "create", Path: store.Redact(location), Err: errors.ErrUnsupported}
+		return nil, &fs.PathError{Op: "create", Path: lakepath.Redact(location), Err: errors.ErrUnsupported}
 	}
 	w, err := writable.Create(location)
 	if err != nil {

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"lakeplan/lakeschema/store"
+	"lakeplan/internal/lakepath"
 )
 
 const stagedPrefix = ".lakeplan-"
@@ -28,7 +28,7 @@ func (s Staged) NewName() string {
 
 // Create implements Files.
 func (s Staged) Create(location string) (Output, error) {
-	if store.Remote(location) {
+	if lakepath.Remote(location) {
 		return spool(s.Files, location)
 	}
 	hidden := s.NewName()
@@ -61,7 +61,7 @@ func (f stagedFile) Close() error {
 
 // Sweep removes the hidden files, of at least some age, that killed runs have left.
 func (s Staged) Sweep(age time.Duration) {
-	if store.Remote(s.Folder) {
+	if lakepath.Remote(s.Folder) {
 		return
 	}
 	entries, _ := os.ReadDir(LocalPath(s.Folder))

@@ -16,7 +16,7 @@ import (
 
 	icebergio "github.com/apache/iceberg-go/io"
 
-	"lakeplan/lakeschema/store"
+	"lakeplan/internal/lakepath"
 )
 
 // Files is what a table's files are reached through.
@@ -84,7 +84,7 @@ func LocalPath(location string) string {
 }
 
 func (f *files) Open(location string) (icebergio.File, error) {
-	if !store.Remote(location) {
+	if !lakepath.Remote(location) {
 		file, err := os.Open(LocalPath(location))
 		if err == nil {
 			return file, nil
@@ -104,7 +104,7 @@ func (f *files) Open(location string) (icebergio.File, error) {
 }
 
 func (f *files) Remove(location string) error {
-	if !store.Remote(location) {
+	if !lakepath.Remote(location) {
 		return os.Remove(LocalPath(location))
 	}
 	remote, err := f.remote(location)
@@ -115,7 +115,7 @@ func (f *files) Remove(location string) error {
 }
 
 func (f *files) Create(location string) (Output, error) {
-	if !store.Remote(location) {
+	if !lakepath.Remote(location) {
 		return createLocal(LocalPath(location))
 	}
 	remote, err := f.remote(location)
@@ -206,7 +206,7 @@ func (m moved) at(location string) string {
 	if rest, ok := strings.CutPrefix(location, m.from); ok {
 		return m.to + rest
 	}
-	if !store.Remote(location) && !store.Remote(m.from) {
+	if !lakepath.Remote(location) && !lakepath.Remote(m.from) {
 		if rest, ok := strings.CutPrefix(LocalPath(location), LocalPath(m.from)+string(filepath.Separator)); ok {
 			return m.to + rest
 		}

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 
 	"lakeplan/ddl"
 	"lakeplan/internal/execute"
@@ -39,7 +40,7 @@ func (e *Executor) check(ctx context.Context, t *lakeschema.Table, c lakeschema.
 		return nil, errors.New(message)
 	}
 	var failure *StatementError
-	if errors.As(err, &failure) && c.Kind == lakeschema.Converted && c.Table != nil && missingTable.MatchString(failure.Code) {
+	if errors.As(err, &failure) && c.Kind == lakeschema.Converted && c.Table != nil && missingTable().MatchString(failure.Code) {
 		return execute.Breaches{{Rows: t.Data.Rows, What: "nothing has been copied to " + c.Table.Name, Remedy: "Run the backfill first."}}, nil
 	}
 	// A guard fails outright on a value that cannot be converted. The preflight names it.
@@ -52,18 +53,22 @@ func (e *Executor) check(ctx context.Context, t *lakeschema.Table, c lakeschema.
 	return nil, e.failed(statement, err)
 }
 
-var missingTable = regexp.MustCompile(`^TABLE(_OR_VIEW)?_NOT_FOUND$`)
+var missingTable = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^TABLE(_OR_VIEW)?_NOT_FOUND$`)
+})
 
 // ownMessage finds what one of our checks has raised. Where an engine quotes the statement, the same words
 // follow a quote instead.
-var ownMessage = regexp.MustCompile(`(?s)(?:^|\] |Exception: )lakeplan: (.*?)(?: SQLSTATE: \w+|\n\tat |\n\nDriver stacktrace|$)`)
+var ownMessage = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?s)(?:^|\] |Exception: )lakeplan: (.*?)(?: SQLSTATE: \w+|\n\tat |\n\nDriver stacktrace|$)`)
+})
 
 func raised(err error) (message string, own bool) {
 	var failure *StatementError
 	if !errors.As(err, &failure) {
 		return "", false
 	}
-	found := ownMessage.FindStringSubmatch(failure.Message)
+	found := ownMessage().FindStringSubmatch(failure.Message)
 	if found == nil {
 		return "", false
 	}
@@ -71,8 +76,12 @@ func raised(err error) (message string, own bool) {
 }
 
 var (
-	rowsAtFault = regexp.MustCompile(`(?s)^.*? has (\d+) row\(s\) in which (?:(.*?), such as \[(.*)\]|(.*?))\. ([A-Z].*)$`)
-	copyAtFault = regexp.MustCompile(`(?s)^(.*? lacks (\d+) row\(s\) of .*, and has (\d+) other\(s\))\. (.*)$`)
+	rowsAtFault = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?s)^.*? has (\d+) row\(s\) in which (?:(.*?), such as \[(.*)\]|(.*?))\. ([A-Z].*)$`)
+	})
+	copyAtFault = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?s)^(.*? lacks (\d+) row\(s\) of .*, and has (\d+) other\(s\))\. (.*)$`)
+	})
 )
 
 func breachIn(message string) (execute.Breach, bool) {
@@ -80,14 +89,14 @@ func breachIn(message string) (execute.Breach, bool) {
 		n, _ := strconv.ParseInt(digits, 10, 64) // they are a count
 		return n
 	}
-	if m := rowsAtFault.FindStringSubmatch(message); m != nil {
+	if m := rowsAtFault().FindStringSubmatch(message); m != nil {
 		breach := execute.Breach{Rows: number(m[1]), What: m[2] + m[4], Remedy: m[5]}
 		if m[2] != "" {
 			breach.Examples = []string{m[3]}
 		}
 		return breach, true
 	}
-	if m := copyAtFault.FindStringSubmatch(message); m != nil {
+	if m := copyAtFault().FindStringSubmatch(message); m != nil {
 		return execute.Breach{Rows: number(m[2]) + number(m[3]), What: "the copy differs: " + m[1], Remedy: m[4]}, true
 	}
 	return execute.Breach{}, false

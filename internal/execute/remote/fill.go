@@ -21,13 +21,15 @@ const tries = 8
 
 // conflict matches what Iceberg, Delta and Hudi say when another writer came first, or when a commit's fate is
 // not known. A backfill is safe to repeat in both cases.
-var conflict = regexp.MustCompile(`(?i)conflicting (delete )?files|found (new )?conflicting|cannot commit|failed to commit|` +
-	`missing required files|CommitFailed|CommitStateUnknown|Concurrent\w+Exception|DELTA_CONCURRENT|WriteConflict|` +
-	`TRANSACTION_CONFLICT|ICEBERG_COMMIT_ERROR`)
+var conflict = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)conflicting (delete )?files|found (new )?conflicting|cannot commit|failed to commit|` +
+		`missing required files|CommitFailed|CommitStateUnknown|Concurrent\w+Exception|DELTA_CONCURRENT|WriteConflict|` +
+		`TRANSACTION_CONFLICT|ICEBERG_COMMIT_ERROR`)
+})
 
 func conflicts(err error) bool {
 	var failure *StatementError
-	return errors.As(err, &failure) && conflict.MatchString(failure.Code+" "+failure.Message)
+	return errors.As(err, &failure) && conflict().MatchString(failure.Code+" "+failure.Message)
 }
 
 // Fill runs a backfill's batches side by side, and then its last statement, which covers all that they leave.

@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"lakeplan/ddl"
 	"lakeplan/internal/execute"
@@ -92,12 +93,14 @@ func (e *Executor) locate(ctx context.Context, t *lakeschema.Table) error {
 	return nil
 }
 
-var trinoLocation = regexp.MustCompile(`(?m)^ +(?:external_)?location = '(.*)',?$`)
+var trinoLocation = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)^ +(?:external_)?location = '(.*)',?$`)
+})
 
 func (e *Executor) location(ctx context.Context, table string) (string, error) {
 	if e.name != "spark" {
 		declaration, err := e.Declaration(ctx, table)
-		found := trinoLocation.FindAllStringSubmatch(declaration, -1)
+		found := trinoLocation().FindAllStringSubmatch(declaration, -1)
 		if len(found) == 0 {
 			return "", err
 		}

@@ -8,7 +8,6 @@ import (
 	"crypto/x509"
 	"net"
 	"net/url"
-	"os"
 	"strings"
 
 	"github.com/google/uuid"
@@ -18,6 +17,7 @@ import (
 	"google.golang.org/grpc/metadata"
 
 	"lakeplan/internal/execute/remote"
+	"lakeplan/internal/input"
 )
 
 const example = "sc://spark.example.com:15002/;use_ssl=true"
@@ -83,7 +83,7 @@ func encrypted(caFile string) (credentials.TransportCredentials, error) {
 	config := &tls.Config{MinVersion: tls.VersionTLS12}
 	if caFile != "" {
 		config.RootCAs = x509.NewCertPool()
-		if pem, err := os.ReadFile(caFile); err != nil || !config.RootCAs.AppendCertsFromPEM(pem) {
+		if pem, err := input.ReadDocument(caFile); err != nil || !config.RootCAs.AppendCertsFromPEM(pem) {
 			return nil, &remote.SettingError{Key: "ca-file", Problem: "no certificate can be read from it", Remedy: "name a PEM file"}
 		}
 	}
