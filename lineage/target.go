@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"lakeplan/internal/tablename"
 	"lakeplan/lakeschema"
 )
 
@@ -37,7 +38,7 @@ func TargetOf(current, desired *lakeschema.Table) Target {
 		}
 		if t.Name == "" {
 			t.Name = table.Name
-		} else if !endAlike(SplitName(table.Name), SplitName(t.Name)) {
+		} else if !endAlike(tablename.Split(table.Name), tablename.Split(t.Name)) {
 			// A name made up from a folder, or given for one environment, is not the one that consumers use.
 			t.Aliases = append(t.Aliases, table.Name)
 		}
@@ -87,7 +88,7 @@ func localLocation(place string) string {
 // hudiViews returns the other names of a table that is named as Hive sync registers a merge-on-read
 // one: orders_rt, orders_ro and orders are the same files.
 func hudiViews(name string) []string {
-	path := SplitName(name)
+	path := tablename.Split(name)
 	last := lakeschema.FoldName(path.Last())
 	if !strings.HasSuffix(last, "_rt") && !strings.HasSuffix(last, "_ro") {
 		return nil
@@ -99,47 +100,4 @@ func hudiViews(name string) []string {
 		}
 	}
 	return names
-}
-
-// SplitName reads a dotted table name, with or without quotes.
-func SplitName(name string) lakeschema.Path {
-	if strings.TrimSpace(name) == "" {
-		return nil
-	}
-	parts, err := lakeschema.ParsePath(name)
-	if err != nil {
-		parts = strings.Split(name, ".")
-	}
-	for i, part := range parts {
-		parts[i] = strings.Trim(part, " \t[]`\"'")
-	}
-	return parts
-}
-
-// Resolve returns as much of path as exists in fields, in their spelling, and the segments left over.
-// As in SQL, a path may leave out the element of a list, or the value of a map, on its way to a field.
-func Resolve(fields []lakeschema.Field, path lakeschema.Path) (found, rest lakeschema.Path) {
-	parent := lakeschema.StructOf(fields...)
-	for len(path) > 0 {
-		i := lakeschema.Index(parent.Fields, path[0])
-		switch {
-		case i >= 0 && !shadowed(parent, path):
-			path = path[1:]
-		case parent.Kind == lakeschema.List || parent.Kind == lakeschema.Map:
-			i = len(parent.Fields) - 1
-		default:
-			return found, path
-		}
-		found, parent = append(found, parent.Fields[i].Name), parent.Fields[i].Type
-	}
-	return found, nil
-}
-
-// shadowed reports whether, in items.element.x, "element" can only be a field of the list's struct.
-func shadowed(parent lakeschema.Type, path lakeschema.Path) bool {
-	if parent.Kind != lakeschema.List || len(path) < 2 {
-		return false
-	}
-	inner := parent.Fields[0].Type.Fields
-	return lakeschema.Index(inner, path[1]) < 0 && lakeschema.Find(inner, path) != nil
 }

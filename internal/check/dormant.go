@@ -10,8 +10,8 @@ import (
 	"lakeplan/internal/check/verdict"
 	"lakeplan/internal/config"
 	"lakeplan/internal/language"
+	"lakeplan/internal/tablename"
 	"lakeplan/lakeschema"
-	"lakeplan/lineage"
 )
 
 // Parsing is most of a check's time, and most pull requests leave most tables alone. Such a table
@@ -103,4 +103,4 @@ func holdsWord(text, word []byte) bool {
 	}
 }
 
-func ending(name string) string { return lakeschema.FoldName(lineage.SplitName(name).Last()) }
+func ending(name string) string { return lakeschema.FoldName(tablename.Split(name).Last()) }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"lakeplan/internal/input"
+	"lakeplan/internal/lineagepath"
 	"lakeplan/lakeschema"
 	"lakeplan/lineage"
 	"lakeplan/lineage/sources"
@@ -165,8 +166,7 @@ func (s *subject) inSight(file string) bool {
 	name, _ := s.base.repo.Rel(file)
 	return slices.ContainsFunc(slices.Concat(s.head.Lineage, s.Lineage), func(root string) bool {
 		outer, inside := s.base.repo.Rel(root)
-		inner, err := filepath.Rel(outer, name)
-		return inside && err == nil && filepath.IsLocal(inner) && (inner == "." || !slices.ContainsFunc(strings.Split(filepath.ToSlash(inner), "/"), sources.Skips))
+		return inside && lineagepath.Reaches(outer, name)
 	})
 }
 

@@ -9,8 +9,8 @@ import (
 
 	"lakeplan/internal/check/verdict"
 	"lakeplan/internal/gitrepo"
+	"lakeplan/internal/tablename"
 	"lakeplan/lakeschema"
-	"lakeplan/lineage"
 )
 
 // A branch may start from any old commit, from before a policy or a consumer existed. So policy and
@@ -48,7 +48,7 @@ func (s *subject) judgeOutdated() {
 	names := func(data []byte) bool {
 		data = bytes.ToLower(data)
 		return slices.ContainsFunc(append(target.Aliases, target.Name), func(name string) bool {
-			return bytes.Contains(data, []byte(lakeschema.FoldName(lineage.SplitName(filepath.Base(name)).Last())))
+			return bytes.Contains(data, []byte(lakeschema.FoldName(tablename.Split(filepath.Base(name)).Last())))
 		})
 	}
 	var files []string

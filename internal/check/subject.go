@@ -14,6 +14,7 @@ import (
 	"lakeplan/internal/config"
 	"lakeplan/internal/input"
 	"lakeplan/internal/project"
+	"lakeplan/internal/tablename"
 	"lakeplan/lakeschema"
 	"lakeplan/lineage"
 	"lakeplan/planner"
@@ -54,7 +55,7 @@ type subject struct {
 	out       *verdict.Table
 }
 
-func nameKey(name string) string { return lineage.SplitName(name).Key() }
+func nameKey(name string) string { return tablename.Split(name).Key() }
 
 // pair finds each table of the work tree at the base. A table is known by its name, its location or
 // its schema file, so that changing some of them does not make it a new one with no past.

@@ -10,11 +10,11 @@ import (
 
 	"lakeplan/internal/drift/rules"
 	"lakeplan/internal/drift/survey"
+	"lakeplan/internal/fieldpath"
 	"lakeplan/internal/input"
 	"lakeplan/internal/quality"
 	"lakeplan/internal/sqltext"
 	"lakeplan/lakeschema"
-	"lakeplan/lineage"
 )
 
 // checkPromises holds the table to its contract's SLA and not-null rules.
@@ -134,7 +134,7 @@ func readyBy(data lakeschema.Data, now time.Time, sla lakeschema.SLA) (survey.Re
 func (j *judgement) promised(contract *lakeschema.Contract) (paths, absent []lakeschema.Path) {
 	seen := map[string]bool{}
 	add := func(path lakeschema.Path) {
-		switch found, rest := lineage.Resolve(j.current.Fields, path); {
+		switch found, rest := fieldpath.Resolve(j.current.Fields, path); {
 		case len(rest) == 0 && !seen[found.Key()]:
 			seen[found.Key()], paths = true, append(paths, found)
 		case len(rest) > 0 && !seen[path.Key()]:

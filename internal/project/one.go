@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"lakeplan/internal/fieldpath"
 	"lakeplan/internal/input"
 	"lakeplan/lakeschema"
 	"lakeplan/lakeschema/source"
@@ -44,7 +45,7 @@ func Field(ctx context.Context, opts Options, path lakeschema.Path) (*Table, lak
 	}
 	target := lineage.TargetOf(t.Request.Current, t.Request.Desired)
 	for i, fields := range append([][]lakeschema.Field{target.Fields}, target.Versions...) {
-		if found, rest := lineage.Resolve(fields, path); len(rest) == 0 {
+		if found, rest := fieldpath.Resolve(fields, path); len(rest) == 0 {
 			if i > 0 {
 				t.note("the table has no %s now; it is in an earlier or the desired schema", found)
 			}
@@ -73,7 +74,7 @@ func Fields(ctx context.Context, opts Options) (fields []lakeschema.Field) {
 // nearField returns the remedy for a path that the fields lack: a near miss, a field of that name under
 // another parent, or what there is at the place.
 func nearField(fields []lakeschema.Field, path lakeschema.Path) string {
-	found, rest := lineage.Resolve(fields, path)
+	found, rest := fieldpath.Resolve(fields, path)
 	siblings := fields
 	if len(found) > 0 {
 		siblings = lakeschema.Find(fields, found).Type.Fields
@@ -84,7 +85,7 @@ func nearField(fields []lakeschema.Field, path lakeschema.Path) string {
 	}
 	var meant []string
 	if near := input.Suggest(rest[0], names); near != "" {
-		mended, _ := lineage.Resolve(fields, slices.Concat(found.Child(near), rest[1:]))
+		mended, _ := fieldpath.Resolve(fields, slices.Concat(found.Child(near), rest[1:]))
 		meant = append(meant, mended.String())
 	}
 	for other := range lakeschema.Walk(fields) {

@@ -8,15 +8,15 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"lakeplan/internal/input"
+	"lakeplan/internal/lakepath"
+	"lakeplan/internal/lineagepath"
 	"lakeplan/lakeschema"
 	"lakeplan/lakeschema/catalog/directory"
-	"lakeplan/lakeschema/store"
 	"lakeplan/lineage"
 	"lakeplan/lineage/internal/gather"
 )
@@ -38,7 +38,7 @@ type Options struct {
 
 // Load returns one Usage for each target, from the files, folders and catalogs' views at paths and from
 // the targets' contracts. A path that does not exist, or holds no lineage, is an error. A file that is reached
-// twice is read once. See Skips for those that are not read.
+// twice is read once. Beneath a folder, hidden files, node_modules and site-packages are passed over.
 func Load(ctx context.Context, paths []string, targets []lineage.Target, opts Options) ([]*lineage.Usage, error) {
 	all, views := kinds(opts)
 	l := loader{sources: all, admit: opts.Admit, seen: map[string]bool{}}
@@ -46,14 +46,14 @@ func Load(ctx context.Context, paths []string, targets []lineage.Target, opts Op
 		l.buffers = append(l.buffers, make([]byte, headSize))
 	}
 	for _, path := range paths {
-		if directory.Is(path) {
+		if lakepath.InCatalog(path) {
 			if err := views.Add(ctx, path); err != nil {
 				return nil, err
 			}
 			continue
 		}
-		if store.Remote(path) {
-			return nil, &lakeschema.InputError{Pos: lakeschema.Position{File: store.Redact(path)}, Problem: "lineage is read from local files and from catalogs", Remedy: "copy these files here first"}
+		if lakepath.Remote(path) {
+			return nil, &lakeschema.InputError{Pos: lakeschema.Position{File: lakepath.Redact(path)}, Problem: "lineage is read from local files and from catalogs", Remedy: "copy these files here first"}
 		}
 		root := filepath.Clean(path)
 		usable, err := l.visit(ctx, root, root, "")
@@ -84,12 +84,6 @@ type loader struct {
 	seen map[string]bool
 	// buffers has one for each file that may be read at a time.
 	buffers [][]byte
-}
-
-// Skips reports whether a file or folder of this name is passed over beneath a lineage path: it is
-// hidden, or holds installed libraries.
-func Skips(name string) bool {
-	return strings.HasPrefix(name, ".") || name == "node_modules" || name == "site-packages"
 }
 
 // visit reads a file or folder, and reports whether it holds lineage. Its real path, free of links,
@@ -154,7 +148,7 @@ func (l *loader) folder(ctx context.Context, root, path, real string) (usable bo
 	if err != nil {
 		return false, input.FileError(path, err)
 	}
-	entries = slices.DeleteFunc(entries, func(entry os.DirEntry) bool { return Skips(entry.Name()) })
+	entries = slices.DeleteFunc(entries, func(entry os.DirEntry) bool { return lineagepath.Skips(entry.Name()) })
 	for batch := range slices.Chunk(entries, batchSize) {
 		if err := ctx.Err(); err != nil {
 			return false, err

@@ -5,8 +5,8 @@ import (
 	"encoding/json"
 	"strings"
 
+	"lakeplan/internal/tablename"
 	"lakeplan/lakeschema"
-	"lakeplan/lineage"
 )
 
 // manifest holds what lineage needs of manifest.json, under the keys of every version from 4 on.
@@ -83,7 +83,7 @@ func (n *node) table() lakeschema.Path {
 	case n.Config.Materialized == "ephemeral":
 		return lakeschema.Path{"__dbt__cte__" + n.Name}
 	case n.Relation != "":
-		return lineage.SplitName(n.Relation)
+		return tablename.Split(n.Relation)
 	}
 	var name lakeschema.Path
 	for _, part := range []string{n.Database, n.Schema, cmp.Or(n.Alias, n.Identifier, n.Name)} {

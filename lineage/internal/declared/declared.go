@@ -11,7 +11,9 @@ import (
 	"strings"
 	"unicode"
 
+	"lakeplan/internal/fieldpath"
 	"lakeplan/internal/input"
+	"lakeplan/internal/tablename"
 	"lakeplan/lakeschema"
 	"lakeplan/lineage"
 	"lakeplan/lineage/internal/gather"
@@ -157,7 +159,7 @@ func (r *reporter) table(file *consumersFile, table tableEntry, use lineage.Use)
 			add(m, use)
 		}
 	}
-	confirms := func(name string) bool { return lineage.SplitName(name).Equal(lineage.SplitName(table.Name)) }
+	confirms := func(name string) bool { return tablename.Split(name).Equal(tablename.Split(table.Name)) }
 	if len(matches) > 0 || slices.ContainsFunc(file.OtherTables, confirms) {
 		return
 	}
@@ -166,7 +168,7 @@ func (r *reporter) table(file *consumersFile, table tableEntry, use lineage.Use)
 		slip.Access = lineage.Possible
 		slip.Reason = fmt.Sprintf("%s %s; did you mean %s? If not, list it under other_tables", use.Access, table.Name, m.Target.Name)
 		for _, field := range table.Fields {
-			slip.Path, _ = lineage.Resolve(m.Target.Fields, field.Path)
+			slip.Path, _ = fieldpath.Resolve(m.Target.Fields, field.Path)
 			slip.Pos = field.Pos
 			m.Add(slip)
 		}
@@ -180,7 +182,7 @@ func (r *reporter) match(name string) []gather.Match {
 	case isLocation(name):
 		return r.targets.ByLocation(name)
 	}
-	return r.targets.ByName(lineage.SplitName(name))
+	return r.targets.ByName(tablename.Split(name))
 }
 
 // slipsFor returns the targets of which a name that fits none may be a misspelling.
@@ -189,9 +191,9 @@ func (r *reporter) slipsFor(name string) []gather.Match {
 	if done {
 		return matches
 	}
-	typed := lineage.SplitName(name)
+	typed := tablename.Split(name)
 	for _, m := range r.targets.All() {
-		slip := func(known string) bool { return isSlip(typed, lineage.SplitName(known)) }
+		slip := func(known string) bool { return isSlip(typed, tablename.Split(known)) }
 		if slip(m.Target.Name) || slices.ContainsFunc(m.Target.Aliases, slip) || namesField(typed, m.Target) {
 			matches = append(matches, m)
 		}
@@ -202,10 +204,10 @@ func (r *reporter) slipsFor(name string) []gather.Match {
 
 // namesField reports whether a field stands where a table belongs: address.zip, or orders.address.zip.
 func namesField(typed lakeschema.Path, t *lineage.Target) bool {
-	table := lineage.SplitName(t.Name).Last()
+	table := tablename.Split(t.Name).Last()
 	for i := range typed {
 		if i == 0 || lakeschema.SameName(typed[i-1], table) {
-			if _, rest := lineage.Resolve(t.Fields, typed[i:]); len(rest) == 0 {
+			if _, rest := fieldpath.Resolve(t.Fields, typed[i:]); len(rest) == 0 {
 				return true
 			}
 		}

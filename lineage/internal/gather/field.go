@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 
+	"lakeplan/internal/fieldpath"
 	"lakeplan/lakeschema"
 	"lakeplan/lineage"
 )
@@ -14,7 +15,7 @@ import (
 // possible use of its parent. If suggest is not nil, it picks the name that was meant, or returns "".
 func (m Match) AddNamed(use lineage.Use, suggest func(name string, known []string) string) {
 	t, typed := m.Target, use.Path
-	found, rest := lineage.Resolve(t.Fields, typed)
+	found, rest := fieldpath.Resolve(t.Fields, typed)
 	if len(rest) == 0 {
 		m.addWithKeys(use, found)
 		return
@@ -77,7 +78,7 @@ func (m Match) addWithKeys(use lineage.Use, path lakeschema.Path) {
 func (m Match) addFromVersions(use lineage.Use) (added bool) {
 	var paths, successors []lakeschema.Path
 	for _, version := range m.Target.Versions {
-		found, rest := lineage.Resolve(version, use.Path)
+		found, rest := fieldpath.Resolve(version, use.Path)
 		if len(rest) > 0 {
 			continue
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"lakeplan/internal/tablename"
 	"lakeplan/lakeschema"
 	"lakeplan/lineage"
 )
@@ -75,7 +76,7 @@ func NewTargets(targets []lineage.Target) *Targets {
 			if strings.Contains(name, "/") {
 				locations = append(locations, name)
 			}
-			if parts := lineage.SplitName(name); len(parts) > 0 {
+			if parts := tablename.Split(name); len(parts) > 0 {
 				last := lakeschema.FoldName(parts.Last())
 				ts.byLastName[last] = append(ts.byLastName[last], knownName{i, parts})
 			}

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"lakeplan/internal/tablename"
 	"lakeplan/lakeschema"
 	"lakeplan/lineage"
 	"lakeplan/lineage/internal/gather"
@@ -46,7 +47,7 @@ func TestByName(t *testing.T) {
 		"web.events":                "likely events",
 		"":                          "",
 	} {
-		if got := spell(targets.ByName(lineage.SplitName(name))); got != want {
+		if got := spell(targets.ByName(tablename.Split(name))); got != want {
 			t.Errorf("%s: got %q, want %q", name, got, want)
 		}
 	}
@@ -84,7 +85,7 @@ func TestByLocation(t *testing.T) {
 
 func TestTargetOfKeepsTheDesiredName(t *testing.T) {
 	target := lineage.TargetOf(&lakeschema.Table{Name: "copy.orders"}, &lakeschema.Table{Name: "shop.orders"})
-	if got := spell(gather.NewTargets([]lineage.Target{target}).ByName(lineage.SplitName("shop.orders"))); got != "certain copy.orders" {
+	if got := spell(gather.NewTargets([]lineage.Target{target}).ByName(tablename.Split("shop.orders"))); got != "certain copy.orders" {
 		t.Errorf("got %q", got)
 	}
 }
@@ -93,7 +94,7 @@ func TestHudiTableHasAllItsNames(t *testing.T) {
 	for format, want := range map[string]string{"hudi": "certain shop.orders_rt", "iceberg": ""} {
 		targets := gather.NewTargets([]lineage.Target{lineage.TargetOf(&lakeschema.Table{Name: "shop.orders_rt", Format: format}, nil)})
 		for _, name := range []string{"shop.orders", "shop.orders_ro"} {
-			if got := spell(targets.ByName(lineage.SplitName(name))); got != want {
+			if got := spell(targets.ByName(tablename.Split(name))); got != want {
 				t.Errorf("%s, %s: got %q, want %q", format, name, got, want)
 			}
 		}

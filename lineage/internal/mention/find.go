@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"lakeplan/internal/tablename"
 	"lakeplan/lakeschema"
-	"lakeplan/lineage"
 	"lakeplan/lineage/internal/gather"
 )
 
@@ -126,7 +126,7 @@ func (f *finder) meant(text string, start, end int) []gather.Match {
 		return matches
 	}
 	return slices.DeleteFunc(matches, func(m gather.Match) bool {
-		schema := lineage.SplitName(m.Target.Name).Parent().Last()
+		schema := tablename.Split(m.Target.Name).Parent().Last()
 		return schema == "" || !strings.Contains(near, schema) || !asValue.MatchString(before)
 	})
 }

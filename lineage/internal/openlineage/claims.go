@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode"
 
+	"lakeplan/internal/fieldpath"
 	"lakeplan/internal/sqlsyntax"
 	"lakeplan/lakeschema"
 	"lakeplan/lineage"
@@ -60,7 +61,7 @@ func (r *reporter) reads(t *lineage.Target, v visit) (claims []claim, detailed b
 	for _, field := range fields {
 		for _, path := range fieldPaths(t, field) {
 			claims = append(claims, claim{lineage.Use{Access: lineage.Reads, Path: path}, into[field]})
-			if found, rest := lineage.Resolve(t.Fields, path); len(rest) == 0 {
+			if found, rest := fieldpath.Resolve(t.Fields, path); len(rest) == 0 {
 				read = append(read, found)
 			}
 		}

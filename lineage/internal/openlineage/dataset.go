@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"lakeplan/internal/fieldpath"
+	"lakeplan/internal/tablename"
 	"lakeplan/lakeschema"
 	"lakeplan/lineage"
 	"lakeplan/lineage/internal/gather"
@@ -81,9 +83,9 @@ func (c *catalog) matchOne(d typedID) []gather.Match {
 		// An alias may spell out NAMESPACE/NAME.
 		located = slices.DeleteFunc(located, func(m gather.Match) bool { return !m.Covers() })
 	}
-	named := c.targets.ByName(lineage.SplitName(d.tableName()))
+	named := c.targets.ByName(tablename.Split(d.tableName()))
 	if len(named) == 0 {
-		named = c.targets.ByName(lineage.SplitName(variant.ReplaceAllString(d.tableName(), "")))
+		named = c.targets.ByName(tablename.Split(variant.ReplaceAllString(d.tableName(), "")))
 		limit(named, gather.Likely)
 	}
 	if database.MatchString(d.Namespace) {
@@ -121,7 +123,7 @@ func fieldPaths(t *lineage.Target, name string) []lakeschema.Path {
 	case lakeschema.Find(t.Fields, literal) == nil:
 		return []lakeschema.Path{nested}
 	}
-	if _, rest := lineage.Resolve(t.Fields, nested); len(rest) == 0 {
+	if _, rest := fieldpath.Resolve(t.Fields, nested); len(rest) == 0 {
 		return []lakeschema.Path{literal, nested}
 	}
 	return []lakeschema.Path{literal}

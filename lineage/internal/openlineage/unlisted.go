@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"lakeplan/internal/tablename"
 	"lakeplan/lineage"
 	"lakeplan/lineage/internal/gather"
 )
@@ -22,7 +23,7 @@ func namedTables(query string, targets *gather.Targets) (qualified, bare []gathe
 			continue
 		}
 		seen[m[2]] = true
-		if matches := targets.ByName(lineage.SplitName(m[2])); dotted {
+		if matches := targets.ByName(tablename.Split(m[2])); dotted {
 			qualified = append(qualified, matches...)
 		} else {
 			bare = append(bare, matches...)

@@ -13,8 +13,8 @@ import (
 	"unicode/utf8"
 
 	"lakeplan/internal/input"
+	"lakeplan/internal/tablename"
 	"lakeplan/lakeschema"
-	"lakeplan/lineage"
 	"lakeplan/lineage/internal/gather"
 	"lakeplan/lineage/internal/sqluse"
 )
@@ -134,7 +134,7 @@ func (s *source) add(f *gather.File, records []record) error {
 		script := s.seen[key]
 		if script == nil {
 			script = &sqluse.Script{Consumer: cmp.Or(r.user, filepath.Base(f.Path)), Owner: r.user, Origin: origin, Logged: true,
-				Parts: []sqluse.Text{sqluse.Plain(unescape(r.query))}, Catalog: r.catalog, Schema: lineage.SplitName(r.schema)}
+				Parts: []sqluse.Text{sqluse.Plain(unescape(r.query))}, Catalog: r.catalog, Schema: tablename.Split(r.schema)}
 			script.Opaque = damage(script.Parts[0].SQL, limit > 0 && (len(r.query) == limit || utf8.RuneCountInString(r.query) == limit))
 			if sqluse.Family(r.dialect) != "" {
 				script.Dialect, script.Stated = r.dialect, true

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"lakeplan/internal/tablename"
 	"lakeplan/lakeschema"
 	"lakeplan/lineage"
 )
@@ -71,7 +72,7 @@ func mayBeAt(pattern lakeschema.Path, t *lineage.Target) bool {
 		return len(pattern) == 2 && slices.Contains(fileFormats, lakeschema.FoldName(pattern[0])) && strings.Trim(place, holes) == ""
 	}
 	location := strings.TrimRight(t.Location, "/")
-	names := []string{lineage.SplitName(t.Name).Last(), location[strings.LastIndexByte(location, '/')+1:]}
+	names := []string{tablename.Split(t.Name).Last(), location[strings.LastIndexByte(location, '/')+1:]}
 	for folder := range strings.SplitSeq(place, "/") {
 		if strings.Trim(folder, holes) != "" && slices.ContainsFunc(names, func(name string) bool { return fitsPattern(folder, name) }) {
 			return true

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"lakeplan/internal/tablename"
 	"lakeplan/lakeschema"
 	"lakeplan/lineage"
 	"lakeplan/lineage/internal/gather"
@@ -78,7 +79,7 @@ func newReport(set *Set, c *catalog, sessions []*session) *report {
 	}
 	for _, m := range c.targets.All() {
 		for _, spelled := range append([]string{m.Target.Name}, m.Target.Aliases...) {
-			name := lineage.SplitName(spelled)
+			name := tablename.Split(spelled)
 			if !strings.Contains(spelled, "/") && strings.ContainsFunc(name.Last(), func(r rune) bool { return !isNameRune(r) }) {
 				r.oddNames = append(r.oddNames, name)
 			}

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"sync"
 
+	"lakeplan/internal/tablename"
 	"lakeplan/lakeschema"
-	"lakeplan/lineage"
 	"lakeplan/lineage/internal/gather"
 )
 
@@ -121,7 +121,7 @@ type catalog struct {
 func newCatalog(targets *gather.Targets) *catalog {
 	c := &catalog{targets: targets, catalogs: map[string]bool{}}
 	for _, m := range targets.All() {
-		if name := lineage.SplitName(m.Target.Name); len(name) > 2 {
+		if name := tablename.Split(m.Target.Name); len(name) > 2 {
 			c.catalogs[lakeschema.FoldName(name[0])] = true
 		}
 		c.roots = append(c.roots, sync.OnceValue(func() *node {
@@ -180,7 +180,7 @@ func (c *catalog) lookup(name lakeschema.Path) (lakeschema.Path, []gather.Match)
 func (c *catalog) fitting(pattern lakeschema.Path) []gather.Match {
 	var matches []gather.Match
 	for _, m := range c.targets.All() {
-		fits := func(name string) bool { return mayBe(pattern, lineage.SplitName(name)) }
+		fits := func(name string) bool { return mayBe(pattern, tablename.Split(name)) }
 		if fits(m.Target.Name) || slices.ContainsFunc(m.Target.Aliases, fits) || mayBeAt(pattern, m.Target) {
 			m.Certainty = gather.Maybe
 			matches = append(matches, m)
