@@ -1,6 +1,7 @@
 package delta
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -125,11 +126,11 @@ func (g *rowGroup) leaves(name string) (indexes []int) {
 }
 
 // mayHold is false if the footer shows that a column is absent or all NULL.
-func (g *rowGroup) mayHold(name string) bool {
-	return slices.ContainsFunc(g.leaves(name), func(leaf int) bool {
-		chunk := &g.file.Metadata().RowGroups[g.index].Columns[leaf].MetaData
-		return chunk.Statistics.NullCount != chunk.NumValues
-	})
+func (g *rowGroup) mayHold(name string) bool { return slices.ContainsFunc(g.leaves(name), g.hasValues) }
+
+func (g *rowGroup) hasValues(leaf int) bool {
+	chunk := &g.file.Metadata().RowGroups[g.index].Columns[leaf].MetaData
+	return chunk.Statistics.NullCount != chunk.NumValues
 }
 
 // spans returns the ranges of the file that hold some columns, in order, with neighbours joined.
@@ -164,6 +165,9 @@ func (g *rowGroup) fetch(names ...string) {
 
 // scan visits a leaf's values that are not NULL, with the row and the place in the row's list or map.
 func (g *rowGroup) scan(leaf int, visit func(row, place int, v parquet.Value)) {
+	if !g.hasValues(leaf) {
+		return
+	}
 	pages := g.file.RowGroups()[g.index].ColumnChunks()[leaf].Pages()
 	defer pages.Close()
 	row, place, rows := -1, 0, g.rows()
@@ -176,24 +180,44 @@ func (g *rowGroup) scan(leaf int, visit func(row, place int, v parquet.Value)) {
 		} else if g.err = err; err != nil {
 			return
 		}
+		page, before, after := trim(page)
+		row += before
 		for values := page.Values(); err == nil && g.err == nil; {
 			var n int
 			n, err = values.ReadValues(buffer)
 			g.require(n > 0 || err != nil, "a page has too few values")
-			for _, v := range buffer[:n] {
+			for i := range buffer[:n] {
+				v := &buffer[i]
 				if place++; v.RepetitionLevel() == 0 {
 					row, place = row+1, 0
 				}
-				if g.require(row >= 0 && int64(row) < rows, "a column has too many rows"); g.err == nil && !v.IsNull() {
-					visit(row, place, v)
+				if !v.IsNull() {
+					if g.require(row >= 0 && int64(row) < rows, "a column has too many rows"); g.err == nil {
+						visit(row, place, *v)
+					}
 				}
 			}
 		}
+		row += after
+		g.require(int64(row) < rows, "a column has too many rows")
 		if !errors.Is(err, io.EOF) {
 			g.err = cmp.Or(g.err, err)
 		}
 		parquet.Release(page)
 	}
+}
+
+// trim replaces a page of a column that does not repeat with one that lacks the NULLs at its two ends,
+// and counts those. The table's definition is one row among those of all its files.
+func trim(page parquet.Page) (trimmed parquet.Page, before, after int) {
+	levels := page.DefinitionLevels()
+	if len(page.RepetitionLevels()) > 0 || page.NumNulls() == 0 || page.NumNulls() == int64(len(levels)) {
+		return page, 0, 0
+	}
+	defer parquet.Release(page)
+	defined := slices.Max(levels)
+	first, end := bytes.IndexByte(levels, defined), bytes.LastIndexByte(levels, defined)+1
+	return page.Slice(int64(first), int64(end)), first, len(levels) - end
 }
 
 // values visits those of a primitive or a list. They are valid only during the call.
