@@ -1,5 +1,5 @@
-// Package catalog has the clients of the catalogs. Programs read through lakeschema/catalog, which leaves
-// out what the embedded executor writes with.
+// Package catalog has the clients of the catalogs. lakeschema/catalog is its public face, and has the
+// contracts; it leaves out Iceberg and Redact, which only the embedded executor needs.
 package catalog
 
 import (
@@ -13,14 +13,13 @@ import (
 	icecatalog "github.com/apache/iceberg-go/catalog"
 	"github.com/apache/iceberg-go/table"
 
+	"lakeplan/internal/format/formats"
 	"lakeplan/internal/input"
+	"lakeplan/internal/lakepath"
 	"lakeplan/lakeschema"
 	"lakeplan/lakeschema/catalog/directory"
 	"lakeplan/lakeschema/source"
 )
-
-// Scheme is the service's key in source.Options.Services.
-const Scheme = directory.Scheme
 
 // Options are documented in lakeschema/catalog.
 type Options struct {
@@ -30,8 +29,7 @@ type Options struct {
 	Dir         string
 }
 
-// Service is a source.Service and a directory.Lister. It connects to a catalog when it is first
-// named, and is safe for concurrent use.
+// Service holds the catalogs that have been named so far.
 type Service struct {
 	opts      Options
 	pyiceberg func() (pyicebergConfig, error)
@@ -58,6 +56,11 @@ type backend interface {
 	// iceberg returns a client that can also write.
 	iceberg(ctx context.Context) (icecatalog.Catalog, error)
 	close() error
+}
+
+// tableOptions are for a backend that knows a table's format, and so has nothing to detect.
+func tableOptions(o source.Options) formats.Options {
+	return formats.Options{Store: o.Store, Past: o.Past, Dates: o.Dates, Statistics: o.Statistics}
 }
 
 // kinds are the values of a catalog's type. Making a backend reaches nothing.
@@ -129,7 +132,7 @@ func (s *Service) find(location string) (*catalog, directory.Location, error) {
 
 // Open implements source.Service.
 func (s *Service) Open(ctx context.Context, name string, opts source.Options) (*lakeschema.Table, error) {
-	location := Scheme + ":" + name
+	location := lakepath.CatalogScheme + ":" + name
 	c, l, err := s.find(location)
 	if err != nil {
 		return nil, err

@@ -9,7 +9,7 @@ import (
 	"github.com/apache/iceberg-go"
 
 	"lakeplan/internal/input"
-	"lakeplan/lakeschema/store"
+	"lakeplan/internal/lakepath"
 	"lakeplan/lakeschema/store/cloud"
 )
 
@@ -83,7 +83,7 @@ func (f files) viewMetadata(ctx context.Context, location string) (string, error
 
 // localPath turns a file URL into a path, and leaves any other location as it is.
 func localPath(location string) string {
-	if path, ok := store.LocalPath(location); ok {
+	if path, ok := lakepath.LocalPath(location); ok {
 		return path
 	}
 	return location

@@ -12,7 +12,9 @@ import (
 	"github.com/apache/iceberg-go/catalog/hadoop"
 	"golang.org/x/sync/errgroup"
 
+	"lakeplan/internal/format/formats"
 	"lakeplan/internal/format/iceberg"
+	"lakeplan/internal/lakepath"
 	"lakeplan/lakeschema"
 	"lakeplan/lakeschema/catalog/directory"
 	"lakeplan/lakeschema/source"
@@ -30,10 +32,10 @@ func newHadoop(c *catalog) (backend, error) {
 	if warehouse == "" {
 		return nil, c.mistake("has no warehouse", "give the folder that holds its namespaces")
 	}
-	if !store.Remote(warehouse) {
+	if !lakepath.Remote(warehouse) {
 		warehouse = c.path("warehouse", warehouse)
 	}
-	c.address = store.Redact(warehouse)
+	c.address = lakepath.Redact(warehouse)
 	return &hadoopCatalog{c, warehouse}, nil
 }
 
@@ -54,7 +56,7 @@ func (h *hadoopCatalog) absent(ctx context.Context, err error) error {
 }
 
 func (h *hadoopCatalog) table(ctx context.Context, name lakeschema.Path, opts source.Options) (*lakeschema.Table, error) {
-	t, err := source.Open(ctx, store.Join(h.warehouse, name...), opts)
+	t, err := source.Open(ctx, lakepath.Join(h.warehouse, name...), opts)
 	if err == nil && (t.Format != iceberg.Format || !t.Live) {
 		return nil, &fault{problem: "this is not an Iceberg table, and a Hadoop catalog holds no others", remedy: "name it by its folder"}
 	}
@@ -63,7 +65,7 @@ func (h *hadoopCatalog) table(ctx context.Context, name lakeschema.Path, opts so
 
 // folders returns those in a namespace that are tables, or else those that are namespaces.
 func (h *hadoopCatalog) folders(ctx context.Context, namespace lakeschema.Path, tables bool) (names []string, err error) {
-	dir := store.Join(h.warehouse, namespace...)
+	dir := lakepath.Join(h.warehouse, namespace...)
 	var mu sync.Mutex
 	var group errgroup.Group
 	group.SetLimit(requestsAtOnce)
@@ -72,7 +74,7 @@ func (h *hadoopCatalog) folders(ctx context.Context, namespace lakeschema.Path, 
 			continue
 		}
 		group.Go(func() error {
-			format, err := source.FormatOf(ctx, h.files.store, store.Join(dir, entry.Name))
+			format, err := formats.Of(ctx, h.files.store, lakepath.Join(dir, entry.Name))
 			mu.Lock()
 			defer mu.Unlock()
 			if err == nil && (tables && format == iceberg.Format || !tables && format == "") {

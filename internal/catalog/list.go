@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"lakeplan/internal/input"
+	"lakeplan/internal/lakepath"
 	"lakeplan/lakeschema"
 	"lakeplan/lakeschema/catalog/directory"
 )
@@ -74,7 +75,7 @@ func (s *Service) list(ctx context.Context, pattern string, views bool) (*catalo
 	}
 	// A user may be allowed to list a namespace, and not those above it.
 	start := max(len(l.Name)-1, 0)
-	if wild := slices.IndexFunc(l.Name, directory.Wild); wild >= 0 {
+	if wild := slices.IndexFunc(l.Name, lakepath.Wild); wild >= 0 {
 		start = wild
 	}
 	found := &search{catalog: c, ctx: ctx, views: views}
@@ -108,7 +109,7 @@ func (s *search) visit(namespace, rest lakeschema.Path) error {
 		s.matched = s.matched || level == "*" && len(namespace) > 0
 		s.mu.Unlock()
 		for _, name := range names {
-			if directory.Matches(level, name) {
+			if lakepath.Matches(level, name) {
 				s.add(namespace.Child(name), nil)
 			}
 		}
@@ -125,7 +126,7 @@ func (s *search) visit(namespace, rest lakeschema.Path) error {
 			}
 			return nil
 		}
-		if directory.Matches(level, child) && !s.group.TryGo(descend) {
+		if lakepath.Matches(level, child) && !s.group.TryGo(descend) {
 			_ = descend() // its error is among the entries
 		}
 	}
@@ -140,7 +141,7 @@ func (s *search) add(name lakeschema.Path, err error) {
 
 func (c *catalog) unmatched(ctx context.Context, pattern lakeschema.Path) error {
 	f := &fault{problem: "nothing in the catalog " + c.name + " has such a name", remedy: "check the name and the warehouse, and what this user may see"}
-	if top, _ := c.backend.namespaces(ctx, nil); len(pattern) > 0 && len(top) > 0 && !directory.Wild(pattern[0]) && !slices.Contains(top, pattern[0]) {
+	if top, _ := c.backend.namespaces(ctx, nil); len(pattern) > 0 && len(top) > 0 && !lakepath.Wild(pattern[0]) && !slices.Contains(top, pattern[0]) {
 		slices.Sort(top)
 		f.problem, f.remedy = fmt.Sprintf("the catalog %s has no namespace %s", c.name, pattern[:1]), input.Choices(pattern[0], top)
 	}

@@ -10,10 +10,11 @@ import (
 	icecatalog "github.com/apache/iceberg-go/catalog"
 
 	"lakeplan/internal/catalog/rules"
+	"lakeplan/internal/format/formats"
+	"lakeplan/internal/lakepath"
 	"lakeplan/lakeschema"
 	"lakeplan/lakeschema/catalog/directory"
 	"lakeplan/lakeschema/source"
-	"lakeplan/lakeschema/store"
 )
 
 // metastore is a catalog in Hive's model, which Glue shares: databases of tables of any format.
@@ -158,7 +159,7 @@ func (m *metastore) table(ctx context.Context, name lakeschema.Path, opts source
 	case format == "iceberg":
 		// The metastore's columns are only a copy. They keep dropped fields, and other tools edit them.
 		if location := r.parameter("metadata_location"); location != "" {
-			return source.OpenIceberg(ctx, location, nil, opts)
+			return formats.ReadRegistered(ctx, location, nil, tableOptions(opts))
 		}
 		if r.parameter("iceberg.catalog") != "location_based_table" {
 			return nil, errNoMetadata
@@ -175,7 +176,7 @@ func (m *metastore) table(ctx context.Context, name lakeschema.Path, opts source
 	t, err := source.Open(ctx, r.folder(), opts)
 	if format == "hudi" && (err != nil || t.Format != format) {
 		// A Delta log beside the timeline, as XTable writes one, is the first to be found.
-		if own, ownErr := source.Open(ctx, store.Join(r.folder(), ".hoodie"), opts); ownErr == nil {
+		if own, ownErr := source.Open(ctx, lakepath.Join(r.folder(), ".hoodie"), opts); ownErr == nil {
 			return own, nil
 		}
 	}
@@ -191,7 +192,7 @@ func (m *metastore) plainFiles(ctx context.Context, name lakeschema.Path, r *rec
 	if err != nil {
 		return nil, err
 	}
-	t, err := source.OpenDeclared(ctx, declared, opts)
+	t, err := formats.ReadDeclared(ctx, declared, tableOptions(opts))
 	if err != nil {
 		return nil, err
 	}

@@ -17,6 +17,7 @@ import (
 	icecatalog "github.com/apache/iceberg-go/catalog"
 	"github.com/apache/iceberg-go/catalog/rest"
 
+	"lakeplan/internal/format/formats"
 	"lakeplan/lakeschema"
 	"lakeplan/lakeschema/catalog/directory"
 	"lakeplan/lakeschema/source"
@@ -216,7 +217,7 @@ func (r *restCatalog) table(ctx context.Context, name lakeschema.Path, opts sour
 		}
 		opts.Store = files
 	}
-	return source.OpenIceberg(ctx, cmp.Or(l.Location, directory.Location{Catalog: r.name, Name: name}.String()), l.Metadata, opts)
+	return formats.ReadRegistered(ctx, cmp.Or(l.Location, directory.Location{Catalog: r.name, Name: name}.String()), l.Metadata, tableOptions(opts))
 }
 
 func (r *restCatalog) view(ctx context.Context, name lakeschema.Path) (directory.View, error) {

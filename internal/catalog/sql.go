@@ -20,6 +20,7 @@ import (
 	"github.com/jackc/pgx/v5/stdlib"
 	_ "modernc.org/sqlite" // the driver
 
+	"lakeplan/internal/format/formats"
 	"lakeplan/internal/input"
 	"lakeplan/lakeschema"
 	"lakeplan/lakeschema/catalog/directory"
@@ -215,7 +216,7 @@ func (s *sqlCatalog) table(ctx context.Context, name lakeschema.Path, opts sourc
 	if err != nil {
 		return nil, err
 	}
-	return source.OpenIceberg(ctx, location, nil, opts)
+	return formats.ReadRegistered(ctx, location, nil, tableOptions(opts))
 }
 
 func (s *sqlCatalog) view(ctx context.Context, name lakeschema.Path) (v directory.View, err error) {

@@ -9,10 +9,9 @@ import (
 
 	"lakeplan/internal/gitrepo"
 	"lakeplan/internal/input"
+	"lakeplan/internal/lakepath"
 	"lakeplan/internal/language"
 	"lakeplan/lakeschema"
-	"lakeplan/lakeschema/catalog/directory"
-	"lakeplan/lakeschema/store"
 )
 
 // A pull request may come from anybody, and what a check reads can show in its errors. So every file
@@ -95,7 +94,7 @@ func (r *run) confineLineage() {
 	}
 	r.brought, r.unread = map[string]bool{}, map[string]bool{}
 	for _, root := range r.head.Lineage {
-		if slices.Contains(vouched, root) || directory.Is(root) || store.Remote(root) {
+		if slices.Contains(vouched, root) || lakepath.InCatalog(root) || lakepath.Remote(root) {
 			continue
 		}
 		r.brought[filepath.Clean(root)] = true

@@ -10,7 +10,7 @@ import (
 	"sync"
 
 	"lakeplan/internal/gitrepo"
-	"lakeplan/lakeschema/catalog/directory"
+	"lakeplan/internal/lakepath"
 	"lakeplan/lineage"
 )
 
@@ -67,7 +67,7 @@ func (r *run) mirrorLineage() (*mirror, error) {
 	}
 	m.changed = !slices.Equal(r.authority.Lineage, r.head.Lineage)
 	for _, root := range slices.Concat(r.authority.Lineage, r.Lineage) {
-		if directory.Is(root) {
+		if lakepath.InCatalog(root) {
 			m.roots = append(m.roots, root)
 			continue
 		}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"lakeplan/internal/lakepath"
 	"lakeplan/lakeschema"
 	"lakeplan/lakeschema/store"
 )
@@ -103,7 +104,7 @@ func (w *Watched) RangedBytes() int64 {
 func (w *Watched) request(location string) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	_, name := store.Split(location)
+	_, name := lakepath.Split(location)
 	if w.requests = append(w.requests, name); w.Fail == nil {
 		return nil
 	}
@@ -144,4 +145,12 @@ func (w *Watched) ReadRange(ctx context.Context, location string, offset, length
 	defer w.mu.Unlock()
 	w.ranged += int64(len(data))
 	return data, size, err
+}
+
+// Tail implements store.Store.
+func (w *Watched) Tail(ctx context.Context, location string, length int64) ([]byte, store.Entry, error) {
+	if err := w.request(location); err != nil {
+		return nil, store.Entry{}, err
+	}
+	return store.Local{}.Tail(ctx, location, length)
 }

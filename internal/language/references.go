@@ -11,8 +11,8 @@ import (
 	"syscall"
 
 	"lakeplan/internal/input"
+	"lakeplan/internal/lakepath"
 	"lakeplan/internal/language/schemafile"
-	"lakeplan/lakeschema/store"
 )
 
 // ReadFunc returns the bytes at a location. If nothing is there, its error matches fs.ErrNotExist.
@@ -91,7 +91,7 @@ func loader(read ReadFunc, places func(ref string) []string, budget int) schemaf
 
 // relative returns the location at a path from a file's folder, or "" if that would leave its bucket.
 func relative(from, place string) string {
-	if !store.Remote(from) {
+	if !lakepath.Remote(from) {
 		return filepath.Join(filepath.Dir(from), filepath.FromSlash(place))
 	}
 	scheme, rest, _ := strings.Cut(from, "://")

@@ -3,6 +3,7 @@ package plain
 import (
 	"slices"
 
+	"lakeplan/internal/sparktypes"
 	"lakeplan/lakeschema"
 )
 
@@ -34,22 +35,7 @@ func spells(stored, declared lakeschema.Type, dialect string) bool {
 	case stored.Kind == lakeschema.Fixed, stored.Kind == lakeschema.UUID:
 		return declared.Kind == lakeschema.Binary && dialect != ""
 	}
-	return signed(stored).Equal(declared)
-}
-
-// signed returns the type as which Spark reads an unsigned integer, and any other type as it is.
-func signed(t lakeschema.Type) lakeschema.Type {
-	switch t.Kind {
-	case lakeschema.Uint8:
-		return lakeschema.Primitive(lakeschema.Short)
-	case lakeschema.Uint16:
-		return lakeschema.Primitive(lakeschema.Int)
-	case lakeschema.Uint32:
-		return lakeschema.Primitive(lakeschema.Long)
-	case lakeschema.Uint64:
-		return lakeschema.DecimalOf(20, 0)
-	}
-	return t
+	return sparktypes.Signed(stored).Equal(declared)
 }
 
 func isTimestamp(t lakeschema.Type) bool {
@@ -64,7 +50,7 @@ var integers = []lakeschema.Kind{lakeschema.Byte, lakeschema.Short, lakeschema.I
 
 // widens holds what both Spark 4 and Trino read from files of the narrower type.
 func widens(from, to lakeschema.Type) bool {
-	from = signed(from)
+	from = sparktypes.Signed(from)
 	switch from.Kind {
 	case lakeschema.Byte, lakeschema.Short, lakeschema.Int:
 		return slices.Index(integers, to.Kind) > slices.Index(integers, from.Kind)

@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"lakeplan/internal/lakepath"
 	"lakeplan/lakeschema"
-	"lakeplan/lakeschema/store"
 )
 
 // Declare returns the table that a catalog declares over some files. Its schema, name and partitioning
@@ -63,7 +63,7 @@ func ReadDeclared(ctx context.Context, declared *lakeschema.Table, opts Options,
 		return nil, transactionalTable(declared)
 	}
 	location := declared.Location
-	if store.Remote(location) {
+	if lakepath.Remote(location) {
 		location = strings.TrimRight(location, "/") + "/" // so that it is not tried as a file
 	}
 	files, err := Read(ctx, location, opts, formats...)
@@ -74,7 +74,7 @@ func ReadDeclared(ctx context.Context, declared *lakeschema.Table, opts Options,
 			Fields: declared.Fields, Partition: declared.Partition, PartitionStated: true,
 		}, nil
 		note(files, ruleNoFiles, lakeschema.Warning, nil, "if the table has rows, check its location, and whether its partitions lie elsewhere",
-			"there are no data files at %s, so the declared columns were not compared with any", store.Redact(declared.Location))
+			"there are no data files at %s, so the declared columns were not compared with any", lakepath.Redact(declared.Location))
 	}
 	if err != nil {
 		return nil, err
@@ -148,18 +148,18 @@ func (d *declaration) countNulls(files *lakeschema.Table) {
 
 // locate keeps a remote location, of which the files that were read are a copy or a mount.
 func (d *declaration) locate(location string) {
-	local, isLocal := store.LocalPath(location)
+	local, isLocal := lakepath.LocalPath(location)
 	if !isLocal {
 		local = location
 	}
 	local = strings.TrimPrefix(local, "local:")
 	switch {
 	case location == "":
-	case strings.Contains(location, ":/") && local == location && (!store.Remote(d.Location) || sameObject(location, d.Location)):
+	case strings.Contains(location, ":/") && local == location && (!lakepath.Remote(d.Location) || sameObject(location, d.Location)):
 		d.Location = location
 	case resolve(local) != resolve(d.Location):
 		note(d.Table, ruleOtherLocation, lakeschema.Warning, nil, "check that the statement is current, and that these are the table's files",
-			"the table is declared at %s, but the files were read from %s, which plans will use", store.Redact(location), d.Location)
+			"the table is declared at %s, but the files were read from %s, which plans will use", lakepath.Redact(location), d.Location)
 	}
 }
 

@@ -34,8 +34,9 @@ func (f *folder) path(name string) string {
 	return f.dir + string(filepath.Separator) + name
 }
 
-// hidden follows Hadoop and Spark, which keep a partition folder even if its column starts with an underscore.
-func hidden(name string, dir bool) bool {
+// Hidden reports whether engines pass over a file or folder. It follows Hadoop and Spark, which keep
+// a partition folder even if its column starts with an underscore.
+func Hidden(name string, dir bool) bool {
 	return name[0] == '.' || name[0] == '_' && (!dir || !strings.Contains(name, "=")) ||
 		strings.HasSuffix(name, "_$folder$") || strings.HasSuffix(name, "._COPYING_")
 }
@@ -82,7 +83,7 @@ func (f *folder) list() error {
 	for _, entry := range entries {
 		name, mode := entry.Name(), entry.Type()
 		suspect = suspect || marksTable(name)
-		if mode&fs.ModeSymlink != 0 && !hidden(name, true) {
+		if mode&fs.ModeSymlink != 0 && !Hidden(name, true) {
 			info, err := os.Stat(f.path(name))
 			if err != nil {
 				return unreadable(f.path(name), err)
@@ -92,7 +93,7 @@ func (f *folder) list() error {
 		switch {
 		case strings.HasPrefix(name, hudiPartitionMark), mode.IsDir() && transactional(name):
 			return notDataset(f.dir, name)
-		case hidden(name, mode.IsDir()):
+		case Hidden(name, mode.IsDir()):
 		case mode.IsDir():
 			f.folders = append(f.folders, name)
 		case mode.IsRegular():

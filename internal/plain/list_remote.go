@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"lakeplan/internal/format/iceberg"
+	"lakeplan/internal/lakepath"
 	"lakeplan/lakeschema/store"
 )
 
@@ -26,7 +27,7 @@ func listObjects(ctx context.Context, s store.Store, root string) ([]*folder, er
 		rel, name := path.Split(entry.Name)
 		f := folders[rel]
 		if f == nil {
-			f = &folder{dir: strings.TrimSuffix(store.Join(root, rel), "/"), rel: strings.TrimSuffix(rel, "/"), remote: true}
+			f = &folder{dir: strings.TrimSuffix(lakepath.Join(root, rel), "/"), rel: strings.TrimSuffix(rel, "/"), remote: true}
 			folders[rel] = f
 		}
 		entry.Name = strings.Clone(name)
@@ -48,7 +49,7 @@ func listObjects(ctx context.Context, s store.Store, root string) ([]*folder, er
 func admit(root, key string) (bool, error) {
 	for at := 0; ; {
 		name, rest, dir := strings.Cut(key[at:], "/")
-		holder := func() string { return strings.TrimSuffix(store.Join(root, key[:at]), "/") }
+		holder := func() string { return strings.TrimSuffix(lakepath.Join(root, key[:at]), "/") }
 		switch {
 		case dir && name == deltaMark:
 			return false, notPlain(holder(), "delta", at > 0)
@@ -58,7 +59,7 @@ func admit(root, key string) (bool, error) {
 			return false, notPlain(holder(), iceberg.Format, at > 0)
 		case strings.HasPrefix(name, hudiPartitionMark) || dir && transactional(name):
 			return false, notDataset(holder(), name)
-		case name != "" && hidden(name, dir):
+		case name != "" && Hidden(name, dir):
 			return false, nil
 		case !dir:
 			return name != "", nil

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"lakeplan/internal/sparktypes"
 	"lakeplan/lakeschema"
 )
 
@@ -176,12 +177,12 @@ func storedName(t lakeschema.Type) string {
 func widest(can lakeschema.Capabilities, seen []sighting) lakeschema.Type {
 	wide := seen[0].Type
 	for _, s := range seen {
-		if can.Widens(wide, s.Type) || signed(wide).Equal(s.Type) {
+		if can.Widens(wide, s.Type) || sparktypes.Signed(wide).Equal(s.Type) {
 			wide = s.Type
 		}
 	}
 	for _, s := range seen {
-		if wide.Nested() || wide.Int96 != s.Type.Int96 || !s.Type.Equal(wide) && !signed(s.Type).Equal(wide) && !can.Widens(s.Type, wide) {
+		if wide.Nested() || wide.Int96 != s.Type.Int96 || !s.Type.Equal(wide) && !sparktypes.Signed(s.Type).Equal(wide) && !can.Widens(s.Type, wide) {
 			return lakeschema.Primitive(lakeschema.Unknown)
 		}
 	}

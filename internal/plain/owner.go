@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"lakeplan/internal/format/iceberg"
+	"lakeplan/internal/lakepath"
 	"lakeplan/lakeschema/store"
 )
 
@@ -33,7 +34,7 @@ func marksTable(name string) bool {
 // Its data files are not a dataset: they include deleted rows, and fields under other names.
 // Delta and Hudi come first, since both can publish Iceberg metadata that is only for reading.
 func TableFormat(ctx context.Context, s store.Store, dir string) (string, error) {
-	if !store.Remote(dir) {
+	if !lakepath.Remote(dir) {
 		return localTableFormat(dir), nil
 	}
 	marks, formats := []string{deltaMark, hudiMark, icebergMark}, []string{"delta", "hudi", iceberg.Format}
@@ -41,7 +42,7 @@ func TableFormat(ctx context.Context, s store.Store, dir string) (string, error)
 	var group sync.WaitGroup
 	for i, mark := range marks {
 		group.Go(func() {
-			for entry, err := range s.List(ctx, store.Join(dir, mark), store.Listing{NamesOnly: true}) {
+			for entry, err := range s.List(ctx, lakepath.Join(dir, mark), store.Listing{NamesOnly: true}) {
 				if errs[i], found[i] = err, err == nil && (mark != icebergMark || iceberg.IsMetadataFile(entry.Name)); found[i] {
 					return
 				}
@@ -132,7 +133,7 @@ func owner(path string, isFile bool) (dir, format string) {
 // table, so a folder that may not be listed counts as no table.
 func remoteOwner(ctx context.Context, s store.Store, location string) (dir, format string, err error) {
 	var dirs, names []string
-	for dir, name := store.Split(location); name != ""; dir, name = store.Split(dir) {
+	for dir, name := lakepath.Split(location); name != ""; dir, name = lakepath.Split(dir) {
 		dirs, names = append(dirs, dir), append(names, name)
 	}
 	formats, errs := make([]string, len(dirs)), make([]error, len(dirs))
@@ -154,13 +155,13 @@ func remoteOwner(ctx context.Context, s store.Store, location string) (dir, form
 // FileFormat returns the name of the format whose files dir holds, itself or under column=value
 // folders, and else "". It stops at the first one.
 func FileFormat(ctx context.Context, s store.Store, dir string, formats ...Format) (string, error) {
-	remote := store.Remote(dir)
+	remote := lakepath.Remote(dir)
 	var entries []store.Entry
-	for entry, err := range store.OrLocal(s).List(ctx, dir, store.Listing{NamesOnly: true}) {
+	for entry, err := range lakepath.OrLocal(s).List(ctx, dir, store.Listing{NamesOnly: true}) {
 		switch {
 		case err != nil && remote && !errors.Is(err, fs.ErrNotExist):
 			return "", err
-		case err != nil, hidden(entry.Name, entry.Dir), entry.Dir && strings.Index(entry.Name, "=") <= 0:
+		case err != nil, Hidden(entry.Name, entry.Dir), entry.Dir && strings.Index(entry.Name, "=") <= 0:
 			continue
 		}
 		if at := slices.IndexFunc(formats, func(f Format) bool { return f.names(entry.Name) }); at >= 0 && !entry.Dir {
@@ -171,7 +172,7 @@ func FileFormat(ctx context.Context, s store.Store, dir string, formats ...Forma
 	// A folder of CSV files would cost a request for each.
 	const mostLooks = 20
 	for i, entry := range entries {
-		look, location := FileFormat, store.Join(dir, entry.Name)
+		look, location := FileFormat, lakepath.Join(dir, entry.Name)
 		if !entry.Dir {
 			look = formatOf
 		}
@@ -183,13 +184,13 @@ func FileFormat(ctx context.Context, s store.Store, dir string, formats ...Forma
 }
 
 func formatOf(ctx context.Context, s store.Store, location string, formats ...Format) (string, error) {
-	if !store.Remote(location) {
+	if !lakepath.Remote(location) {
 		if info, err := os.Stat(location); err != nil || !info.Mode().IsRegular() {
 			return "", nil //nolint:nilerr // what cannot be opened is no data file
 		}
 	}
-	head, _, err := store.OrLocal(s).ReadRange(ctx, location, 0, headSize)
-	if err != nil && store.Remote(location) && !errors.Is(err, fs.ErrNotExist) {
+	head, _, err := lakepath.OrLocal(s).ReadRange(ctx, location, 0, headSize)
+	if err != nil && lakepath.Remote(location) && !errors.Is(err, fs.ErrNotExist) {
 		return "", err
 	}
 	for _, format := range formats {

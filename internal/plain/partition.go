@@ -12,11 +12,12 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"lakeplan/internal/sparktypes"
 	"lakeplan/lakeschema"
 )
 
-// nullValue is the folder in which Hive and Spark put NULL and the empty string.
-const nullValue = "__HIVE_DEFAULT_PARTITION__"
+// NullValue is the folder in which Hive and Spark put NULL and the empty string.
+const NullValue = "__HIVE_DEFAULT_PARTITION__"
 
 // layout is a sequence of partition columns, and the files that lie under it.
 type layout struct {
@@ -121,16 +122,16 @@ func parseFolder(rel string) (columns []string, values []*string, plain bool) {
 			continue
 		}
 		var value *string
-		if text != nullValue {
-			value = new(unescape(text))
+		if text != NullValue {
+			value = new(Unescape(text))
 		}
-		columns, values = append(columns, unescape(name)), append(values, value)
+		columns, values = append(columns, Unescape(name)), append(values, value)
 	}
 	return columns, values, plain
 }
 
-// unescape undoes Hive's %XX. Unlike in a URL, a plus or a stray percent sign stands for itself.
-func unescape(text string) string {
+// Unescape undoes Hive's %XX. Unlike in a URL, a plus or a stray percent sign stands for itself.
+func Unescape(text string) string {
 	if !strings.Contains(text, "%") {
 		return text
 	}
@@ -192,7 +193,7 @@ func fits(value string, t lakeschema.Type) bool {
 		_, err := time.Parse(layout, value)
 		return err == nil
 	}
-	switch t = signed(t); t.Kind {
+	switch t = sparktypes.Signed(t); t.Kind {
 	case lakeschema.String, lakeschema.Binary:
 		return true
 	case lakeschema.Char, lakeschema.Varchar:

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"time"
 
+	"lakeplan/internal/clash"
+	"lakeplan/internal/lakepath"
 	"lakeplan/lakeschema"
 	"lakeplan/lakeschema/store"
 )
@@ -27,7 +29,7 @@ type Options struct {
 	Statistics bool
 }
 
-// TailSize is how much of a lone remote file's end Read asks store.Tail for.
+// TailSize is how much of a lone remote file's end Read asks its store for.
 const TailSize = 1 << 20
 
 // dataset is one reading of a file or folder.
@@ -50,7 +52,7 @@ func (e noFiles) Unwrap() error { return e.error }
 // on the files' names or times. One file that cannot be read is an error, as is a folder that belongs
 // to a table of another format.
 func Read(ctx context.Context, location string, opts Options, formats ...Format) (*lakeschema.Table, error) {
-	d := dataset{formats: formats, store: opts.Store, remote: store.Remote(location)}
+	d := dataset{formats: formats, store: opts.Store, remote: lakepath.Remote(location)}
 	t := &lakeschema.Table{Live: true, Pos: lakeschema.Position{File: location}}
 	locate := locateLocal
 	if d.remote {
@@ -85,7 +87,7 @@ func Read(ctx context.Context, location string, opts Options, formats ...Format)
 	t.Fields = mergeFiles(t, schemas)
 	stored := len(t.Fields)
 	readPartitions(t, files)
-	t.Findings = append(t.Findings, lakeschema.CaseClashes(t.Fields, t.Pos)...)
+	t.Findings = append(t.Findings, clash.ByCase(t.Fields, t.Pos)...)
 	// Counts go by name, so they tell nothing where readers may not.
 	if d.nulls != nil && !slices.ContainsFunc(t.Findings, aboutPositions) {
 		d.nulls.store(t)
@@ -138,10 +140,10 @@ func partOf(location, dir, format string) error {
 func (d *dataset) locateRemote(ctx context.Context, t *lakeschema.Table) ([]*folder, error) {
 	location := t.Pos.File
 	if d.store == nil {
-		return nil, store.Unreachable(location)
+		return nil, lakepath.Unreachable(location)
 	}
 	t.Location = strings.TrimRight(location, "/")
-	tail, entry, fileErr := store.Tail(ctx, d.store, location, TailSize)
+	tail, entry, fileErr := d.store.Tail(ctx, location, TailSize)
 	if fileErr != nil && !errors.Is(fileErr, fs.ErrNotExist) && !errors.Is(fileErr, fs.ErrPermission) {
 		return nil, fileErr
 	}
@@ -160,7 +162,7 @@ func (d *dataset) locateRemote(ctx context.Context, t *lakeschema.Table) ([]*fol
 			return nil, cmp.Or(fileErr, err)
 		}
 	}
-	dir, name := store.Split(location)
+	dir, name := lakepath.Split(location)
 	d.tail = tail
 	return []*folder{{dir: dir, remote: true, files: []string{name}, entries: []store.Entry{entry}}}, nil
 }
@@ -246,52 +248,4 @@ func growth(t *lakeschema.Table, schemas []lakeschema.FileSchema, stored int) []
 	}
 	versions[len(versions)-1].Fields = t.Fields
 	return versions
-}
-
-// The rules of this package's findings. Package source describes them.
-const (
-	ruleForeign       = "foreign-files"
-	ruleOwned         = "file-inside-table"
-	ruleAnnotation    = "annotation-ignored"
-	ruleConflict      = "file-types-conflict"
-	ruleSomeFiles     = "field-in-some-files"
-	ruleUntyped       = "untyped-in-some-files"
-	ruleCaseVaries    = "name-case-varies"
-	ruleLayouts       = "partition-folders-conflict"
-	rulePlainFolders  = "files-in-subfolders"
-	ruleInferred      = "partition-type-inferred"
-	ruleUnreadable    = "declared-type-unreadable"
-	ruleUndeclared    = "field-undeclared"
-	ruleOtherLayout   = "declared-partitioning-differs"
-	ruleOtherLocation = "declared-location-differs"
-	ruleNoFiles       = "declared-table-empty"
-	ruleUnnamed       = "columns-unnamed"
-	ruleOutOfPlace    = "columns-out-of-position"
-	ruleUnion         = "orc-union"
-)
-
-func note(t *lakeschema.Table, rule string, severity lakeschema.Severity, path lakeschema.Path, fix, format string, args ...any) {
-	t.Findings = append(t.Findings, lakeschema.Finding{
-		Rule: rule, Severity: severity, Path: path, Message: fmt.Sprintf(format, args...), Fix: fix, Pos: t.Pos,
-	})
-}
-
-// someFiles names a set of files by one of them.
-func someFiles(count int, example string) string {
-	switch count {
-	case 1:
-		return example
-	case 2:
-		return example + " and 1 more file"
-	}
-	return fmt.Sprintf("%s and %d more files", example, count-1)
-}
-
-// few joins the first of some texts, and counts the rest.
-func few(texts []string) string {
-	const most = 6
-	if len(texts) > most {
-		return fmt.Sprintf("%s; and %d more", strings.Join(texts[:most], "; "), len(texts)-most)
-	}
-	return strings.Join(texts, "; ")
 }

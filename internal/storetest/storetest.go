@@ -2,6 +2,7 @@
 package storetest
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"io/fs"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"lakeplan/internal/lakepath"
 	"lakeplan/lakeschema/store"
 )
 
@@ -31,7 +33,7 @@ func Files(many int) map[string][]byte {
 // Run checks a store whose root holds Files(many).
 func Run(t *testing.T, s store.Store, root string, many int) {
 	ctx, files := t.Context(), Files(many)
-	at := func(name string) string { return store.Join(root, name) }
+	at := func(name string) string { return lakepath.Join(root, name) }
 	list := func(dir string, opts store.Listing) (names []string) {
 		for entry, err := range s.List(ctx, at(dir), opts) {
 			require.NoError(t, err)
@@ -49,6 +51,7 @@ func Run(t *testing.T, s store.Store, root string, many int) {
 	require.Equal(t, []string{"a", "d=a%3Ab c+é/", "empty", "sub/"}, list("t", store.Listing{}))
 	require.Equal(t, []string{"a", odd[2:], "empty", "sub/deep/b"}, list("t", store.Listing{Recursive: true}))
 	require.Equal(t, []string{"sub/"}, list("t", store.Listing{After: "empty"}))
+	require.Equal(t, []string{"sub/deep/b"}, list("t", store.Listing{Recursive: true, After: "sub/a"}))
 	require.Empty(t, list("t", store.Listing{After: "z"}))
 	require.Len(t, slices.Compact(list("many", store.Listing{})), many)
 	require.Len(t, list("many", store.Listing{Recursive: true, After: "00001"}), many-2)
@@ -73,9 +76,9 @@ func Run(t *testing.T, s store.Store, root string, many int) {
 		require.NoError(t, err, name)
 		require.NoError(t, f.Close())
 		require.True(t, slices.Equal(want, data), name)
-		tail, entry, err := store.Tail(ctx, s, at(name), 4)
+		tail, entry, err := s.Tail(ctx, at(name), 4)
 		require.NoError(t, err, name)
-		require.Equal(t, string(want[max(0, len(want)-4):]), string(tail), name)
+		require.True(t, len(tail) >= min(4, len(want)) && bytes.HasSuffix(want, tail), name)
 		require.EqualValues(t, len(want), entry.Size, name)
 		require.False(t, entry.Modified.IsZero(), name)
 	}
@@ -87,13 +90,10 @@ func Run(t *testing.T, s store.Store, root string, many int) {
 		require.NoError(t, err, c)
 		require.Equal(t, []any{c.want, int64(10)}, []any{string(data), size}, c)
 	}
-	part := make([]byte, 4)
-	n, err := store.ReaderAt(ctx, s, at("t/a")).ReadAt(part, 8)
-	require.Equal(t, []any{"89", io.EOF}, []any{string(part[:n]), err})
 
 	// The name is the start of others, which a store of keys must not take for it.
 	missing := at("t/su")
-	_, err = s.Stat(ctx, missing)
+	_, err := s.Stat(ctx, missing)
 	require.ErrorIs(t, err, fs.ErrNotExist)
 	_, err = s.Open(ctx, missing)
 	require.ErrorIs(t, err, fs.ErrNotExist)

@@ -17,6 +17,7 @@ import (
 	"sync/atomic"
 
 	"lakeplan/internal/input"
+	"lakeplan/internal/lakepath"
 	"lakeplan/lakeschema"
 	"lakeplan/lakeschema/store"
 )
@@ -29,19 +30,19 @@ type Folder struct {
 
 // At returns the table at location, which may also name the table's inner folder, such as _delta_log.
 func At(s store.Store, location, inner string) Folder {
-	if dir, name := store.Split(location); name == inner {
+	if dir, name := lakepath.Split(location); name == inner {
 		location = dir
 	}
-	return Folder{store.OrLocal(s), location}
+	return Folder{lakepath.OrLocal(s), location}
 }
 
 // Path returns the location of a file of the table.
-func (f Folder) Path(name string) string { return store.Join(f.Location, name) }
+func (f Folder) Path(name string) string { return lakepath.Join(f.Location, name) }
 
 // Absolute returns the table's location in a form that does not depend on the working directory.
 func (f Folder) Absolute() string {
-	if store.Remote(f.Location) {
-		return store.Join(f.Location)
+	if lakepath.Remote(f.Location) {
+		return lakepath.Join(f.Location)
 	}
 	if abs, err := filepath.Abs(f.Location); err == nil {
 		return abs
@@ -136,7 +137,7 @@ const requestsAtOnce = 32
 // returns that of the lowest number, so that the same table gives the same message.
 func (f Folder) Each(ctx context.Context, n int, read func(i int) error) error {
 	workers := runtime.GOMAXPROCS(0)
-	if store.Remote(f.Location) {
+	if lakepath.Remote(f.Location) {
 		workers = requestsAtOnce
 	}
 	var (

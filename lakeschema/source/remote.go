@@ -9,8 +9,10 @@ import (
 	"io/fs"
 	"strings"
 
+	"lakeplan/internal/format/formats"
 	"lakeplan/internal/format/iceberg"
 	"lakeplan/internal/input"
+	"lakeplan/internal/lakepath"
 	"lakeplan/internal/language"
 	"lakeplan/internal/plain"
 	"lakeplan/lakeschema"
@@ -21,7 +23,7 @@ import (
 // is all that most files need.
 func openRemote(ctx context.Context, location string, opts Options) (*lakeschema.Table, error) {
 	file, _ := language.Split(location)
-	tail, entry, err := store.Tail(ctx, opts.Store, file, plain.TailSize)
+	tail, entry, err := opts.Store.Tail(ctx, file, plain.TailSize)
 	opts.Store = probed{opts.Store, file, tail, entry, err}
 	switch {
 	case err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission):
@@ -29,15 +31,15 @@ func openRemote(ctx context.Context, location string, opts Options) (*lakeschema
 	case err != nil || entry.Dir || entry.Size == 0:
 		return openRemoteFolder(ctx, file, opts)
 	}
-	_, name := store.Split(file)
+	_, name := lakepath.Split(file)
 	whole := int64(len(tail)) == entry.Size
 	switch {
 	case iceberg.IsMetadataFile(name) || strings.HasSuffix(name, ".json") && whole && iceberg.IsMetadata(tail):
 		t, err := readTable(ctx, iceberg.Format, file, opts)
-		return t, wordVanished(err)
-	case !language.IsSchemaName(name) && (!whole || isPlain(name, tail)):
+		return t, formats.WordVanished(err)
+	case !language.IsSchemaName(name) && (!whole || formats.IsDataFile(name, tail)):
 		t, err := readTable(ctx, "", file, opts)
-		return t, wordVanished(err)
+		return t, formats.WordVanished(err)
 	}
 	read := func(file string) ([]byte, error) {
 		data, size, err := opts.Store.ReadRange(ctx, file, 0, input.MaxDocumentSize)
@@ -48,7 +50,7 @@ func openRemote(ctx context.Context, location string, opts Options) (*lakeschema
 	}
 	if !whole {
 		if tail, err = read(file); err != nil {
-			return nil, wordVanished(err)
+			return nil, formats.WordVanished(err)
 		}
 	}
 	with := opts.language()
@@ -57,12 +59,12 @@ func openRemote(ctx context.Context, location string, opts Options) (*lakeschema
 }
 
 func openRemoteFolder(ctx context.Context, dir string, opts Options) (*lakeschema.Table, error) {
-	above, name := store.Split(dir)
+	above, name := lakepath.Split(dir)
 	format, err := plain.TableFormat(ctx, opts.Store, dir)
-	if err == nil && format == "" && (name == "metadata" || logFolders[name] != "") {
+	if err == nil && format == "" && (name == "metadata" || formats.LogFolders[name] != "") {
 		// These may stand for their table. One folder can hold the metadata of several formats.
 		if format, err = plain.TableFormat(ctx, opts.Store, above); format != "" {
-			format = cmp.Or(logFolders[name], iceberg.Format)
+			format = cmp.Or(formats.LogFolders[name], iceberg.Format)
 		}
 	}
 	if err != nil {
@@ -72,7 +74,7 @@ func openRemoteFolder(ctx context.Context, dir string, opts Options) (*lakeschem
 	if format == "" && errors.Is(err, fs.ErrNotExist) {
 		return nil, input.FileError(dir, err)
 	}
-	return t, wordVanished(err)
+	return t, formats.WordVanished(err)
 }
 
 // probed is a store that remembers its answer about one location's end.
@@ -93,7 +95,7 @@ func (p probed) Open(ctx context.Context, location string) (io.ReadCloser, error
 
 func (p probed) Tail(ctx context.Context, location string, length int64) ([]byte, store.Entry, error) {
 	if location != p.location || length != plain.TailSize {
-		return store.Tail(ctx, p.Store, location, length)
+		return p.Store.Tail(ctx, location, length)
 	}
 	return p.tail, p.entry, p.err
 }

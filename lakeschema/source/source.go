@@ -1,5 +1,4 @@
-// Package source detects what a location holds, a table or a schema file, and reads it. It has the
-// one list of formats.
+// Package source detects what a location holds, a table or a schema file, and reads it.
 package source
 
 import (
@@ -10,11 +9,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
+	"lakeplan/internal/format/formats"
 	"lakeplan/internal/format/iceberg"
 	"lakeplan/internal/input"
+	"lakeplan/internal/lakepath"
 	"lakeplan/internal/language"
 	"lakeplan/internal/plain"
 	"lakeplan/lakeschema"
@@ -55,16 +55,16 @@ func Open(ctx context.Context, location string, opts Options) (*lakeschema.Table
 	if key, name, found := strings.Cut(location, ":"); found && opts.Services[key] != nil {
 		return opts.Services[key].Open(ctx, name, opts)
 	}
-	path, local := store.LocalPath(location)
+	path, local := lakepath.LocalPath(location)
 	switch {
 	case location == "":
 		return nil, problem("", "the source is empty", "name a table or a schema file")
-	case store.Remote(location) && opts.Store != nil:
+	case lakepath.Remote(location) && opts.Store != nil:
 		return openRemote(ctx, location, opts)
 	case strings.HasPrefix(location, "registry:"):
 		return nil, problem(location, "no registry can be reached here", "read it with a command that may use the network, or give Options.Services")
-	case !local, strings.HasPrefix(location, "catalog:"):
-		return nil, store.Unreachable(location)
+	case !local, lakepath.InCatalog(location):
+		return nil, lakepath.Unreachable(location)
 	}
 	info, err := os.Stat(path)
 	if at := strings.LastIndexByte(path, '#'); errors.Is(err, fs.ErrNotExist) && at > 0 {
@@ -76,7 +76,7 @@ func Open(ctx context.Context, location string, opts Options) (*lakeschema.Table
 		return nil, input.FileError(path, err)
 	}
 	t, err := open(ctx, path, info, opts)
-	return t, wordVanished(err)
+	return t, formats.WordVanished(err)
 }
 
 // Parse reads the bytes of a schema file, or of Iceberg metadata. file may end in #name, to choose a
@@ -89,20 +89,8 @@ func (o Options) language() language.Options {
 	return language.Options{Table: o.Table, Dialect: o.Dialect, Past: o.Past || o.Dates}
 }
 
-// wordVanished is for the errors of a table that exists, in which a missing file is not a missing table.
-func wordVanished(err error) error {
-	return wordFileError(err, "this was listed, but is not there", "repair the link, or try again if a job is changing the table")
-}
-
-func wordFileError(err error, missing, remedy string) error {
-	pathErr, ok := errors.AsType[*fs.PathError](err)
-	switch {
-	case !ok:
-		return err
-	case errors.Is(err, fs.ErrNotExist):
-		return problem(pathErr.Path, missing, remedy)
-	}
-	return input.FileError(pathErr.Path, pathErr)
+func readTable(ctx context.Context, format, location string, o Options) (*lakeschema.Table, error) {
+	return formats.Read(ctx, format, location, formats.Options{Store: o.Store, Past: o.Past, Dates: o.Dates, Statistics: o.Statistics})
 }
 
 func open(ctx context.Context, path string, info fs.FileInfo, opts Options) (*lakeschema.Table, error) {
@@ -120,7 +108,7 @@ func open(ctx context.Context, path string, info fs.FileInfo, opts Options) (*la
 	switch {
 	case err != nil:
 		return nil, err
-	case isPlain(path, head):
+	case formats.IsDataFile(path, head):
 		return readTable(ctx, "", path, opts)
 	case iceberg.IsMetadata(head):
 		return readTable(ctx, iceberg.Format, path, opts)
@@ -128,14 +116,10 @@ func open(ctx context.Context, path string, info fs.FileInfo, opts Options) (*la
 	return language.Load(path, "", opts.language())
 }
 
-func isPlain(name string, head []byte) bool {
-	return slices.ContainsFunc(plainFormats, func(f plain.Format) bool { return f.Claims(name, head) })
-}
-
 // openFolder tries the likelier format first, and examines the folder only if that fails, since
 // listing it can cost more than reading the table.
 func openFolder(ctx context.Context, dir, name string, opts Options) (*lakeschema.Table, error) {
-	if format := cmp.Or(plain.LogFormat(dir), logFolders[name]); format != "" {
+	if format := cmp.Or(plain.LogFormat(dir), formats.LogFolders[name]); format != "" {
 		return readTable(ctx, format, dir, opts)
 	}
 	if inner, err := os.Stat(filepath.Join(dir, "metadata")); err == nil && inner.IsDir() || name == "metadata" {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"lakeplan/internal/format/formats"
 	"lakeplan/internal/laketest"
 	"lakeplan/lakeschema"
 )
@@ -107,7 +108,7 @@ func TestDetect(t *testing.T) {
 	for name, want := range map[string]string{
 		"ice": "iceberg", "plain": "parquet", "delta": "delta", "uniform": "delta", "hudi": "hudi", "orc": "orc", "empty": "", ".": "", "..": "", "nowhere": "",
 	} {
-		if got, err := FormatOf(t.Context(), nil, filepath.Join("db", name)); got != want || err != nil {
+		if got, err := formats.Of(t.Context(), nil, filepath.Join("db", name)); got != want || err != nil {
 			t.Errorf("%s: got %q, %v, want %q", name, got, err, want)
 		}
 	}

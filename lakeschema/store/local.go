@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"io"
 	"io/fs"
 	"iter"
@@ -12,14 +13,6 @@ import (
 // Local is the machine's own file system. It follows symbolic links, but a recursive listing does
 // not descend into them.
 type Local struct{}
-
-// OrLocal returns s, or Local if s is nil.
-func OrLocal(s Store) Store {
-	if s == nil {
-		return Local{}
-	}
-	return s
-}
 
 // Stat implements Store.
 func (Local) Stat(_ context.Context, location string) (Entry, error) {
@@ -41,18 +34,43 @@ func (Local) List(ctx context.Context, dir string, opts Listing) iter.Seq2[Entry
 	}
 }
 
-// readDir is os.ReadDir without the sorting.
-func readDir(dir string) ([]fs.DirEntry, error) {
+// readDir returns the entries whose names sort after a name, in no order. That is usually the last few
+// of a long log, so the others are passed over as bare names.
+func readDir(dir, after string) (items []fs.DirEntry, err error) {
 	f, err := open(dir, true)
 	if err != nil {
 		return nil, err
 	}
 	defer f.Close()
-	return f.ReadDir(-1)
+	if after == "" {
+		return f.ReadDir(-1)
+	}
+	for {
+		names, err := f.Readdirnames(256)
+		if errors.Is(err, io.EOF) {
+			return items, nil
+		} else if err != nil {
+			return nil, err
+		}
+		for _, name := range names {
+			if name <= after {
+				continue
+			}
+			if info, err := os.Lstat(filepath.Join(dir, name)); err == nil {
+				items = append(items, fs.FileInfoToDirEntry(info))
+			} else if !errors.Is(err, fs.ErrNotExist) {
+				return nil, err
+			}
+		}
+	}
 }
 
 func listLocal(ctx context.Context, dir, below string, opts Listing, yield func(Entry, error) bool) bool {
-	items, err := readDir(filepath.Join(dir, below))
+	after := opts.After
+	if opts.Recursive {
+		after = "" // a folder can sort before it, and hold a file that sorts after
+	}
+	items, err := readDir(filepath.Join(dir, below), after)
 	if err == nil {
 		err = ctx.Err()
 	}
@@ -113,4 +131,14 @@ func (Local) ReadRange(_ context.Context, location string, offset, length int64)
 	data := make([]byte, max(0, min(length, info.Size()-offset)))
 	_, err = f.ReadAt(data, offset)
 	return data, info.Size(), err
+}
+
+// Tail implements Store.
+func (l Local) Tail(ctx context.Context, location string, length int64) ([]byte, Entry, error) {
+	entry, err := l.Stat(ctx, location)
+	if err != nil || entry.Dir {
+		return nil, entry, err
+	}
+	data, _, err := l.ReadRange(ctx, location, -length, length)
+	return data, entry, err
 }

@@ -25,26 +25,13 @@ type Store interface {
 	// ReadRange returns up to length bytes from offset, and the size of the whole file. A negative
 	// offset counts from the end, and stops at the start.
 	ReadRange(ctx context.Context, location string, offset, length int64) (data []byte, size int64, err error)
+	// Tail returns a file's last length bytes, or all of a shorter one, and describes the file. It may
+	// return more of the end, where coming back for that would be costly.
+	Tail(ctx context.Context, location string, length int64) ([]byte, Entry, error)
 }
 
 // ErrUnavailable is satisfied by the error of a store that is down, too slow or throttling.
 var ErrUnavailable = errors.New("the store is unavailable")
-
-// Tail returns up to length bytes from a file's end, and describes the file. It costs one request
-// where the store has a Tail method of its own.
-func Tail(ctx context.Context, s Store, location string, length int64) ([]byte, Entry, error) {
-	if direct, ok := s.(interface {
-		Tail(context.Context, string, int64) ([]byte, Entry, error)
-	}); ok {
-		return direct.Tail(ctx, location, length)
-	}
-	entry, err := s.Stat(ctx, location)
-	if err != nil || entry.Dir {
-		return nil, entry, err
-	}
-	data, _, err := s.ReadRange(ctx, location, max(0, entry.Size-length), length)
-	return data, entry, err
-}
 
 // Entry is a file or a folder.
 type Entry struct {

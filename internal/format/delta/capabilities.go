@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"lakeplan/internal/sparktypes"
 	"lakeplan/lakeschema"
 )
 
@@ -167,32 +168,15 @@ func (s *tableSettings) raise(feature string, reader, writer int) {
 }
 
 func storedAs(t lakeschema.Type) (lakeschema.Type, error) {
-	t.Int96 = false
 	switch t.Kind {
-	case lakeschema.Uint8:
-		return lakeschema.Primitive(lakeschema.Short), nil
-	case lakeschema.Uint16:
-		return lakeschema.Primitive(lakeschema.Int), nil
-	case lakeschema.Uint32:
-		return lakeschema.Primitive(lakeschema.Long), nil
-	case lakeschema.Uint64:
-		return lakeschema.DecimalOf(20, 0), nil
-	case lakeschema.Float16:
-		return lakeschema.Primitive(lakeschema.Float), nil
 	case lakeschema.UUID:
 		return lakeschema.Primitive(lakeschema.String), nil
 	case lakeschema.Fixed:
 		return lakeschema.Primitive(lakeschema.Binary), nil
-	case lakeschema.Decimal:
-		if t.Precision > 38 {
-			return t, fmt.Errorf("a Delta decimal has at most 38 digits, and %s has more; use a string", t.Name())
-		}
-	case lakeschema.TimestampNS, lakeschema.TimestampTZNS:
-		return t, fmt.Errorf("a Delta table has no type %s; use microseconds, or a long", t.Name())
-	case lakeschema.Time, lakeschema.Interval, lakeschema.Geometry, lakeschema.Geography:
-		return t, fmt.Errorf("a Delta table has no type %s; use a long, a string or binary", t.Name())
+	case lakeschema.Time:
+		return t, sparktypes.Lacks("Delta", t)
 	}
-	return t, nil
+	return sparktypes.Stored("Delta", t)
 }
 
 // widens holds the protocol's list of type changes. A table that Iceberg clients read too has only Iceberg's.

@@ -5,6 +5,7 @@ package delta
 import (
 	"context"
 
+	"lakeplan/internal/clash"
 	"lakeplan/internal/tablelog"
 	"lakeplan/lakeschema"
 	"lakeplan/lakeschema/store"
@@ -74,7 +75,7 @@ func (r *reader) read(ctx context.Context) (*lakeschema.Table, error) {
 			return nil, err
 		}
 	}
-	t.Findings = append(r.findings, lakeschema.CaseClashes(t.Fields, t.Pos)...)
+	t.Findings = append(r.findings, clash.ByCase(t.Fields, t.Pos)...)
 	t.Can = capabilities(t)
 	return t, nil
 }

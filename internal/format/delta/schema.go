@@ -27,7 +27,7 @@ type storedField struct {
 }
 
 func (m *metadata) mappingMode() string {
-	mode := strings.ToLower(m.Configuration["delta.columnMapping.mode"])
+	mode := strings.ToLower(m.Configuration[mappingProperty])
 	if mode == "none" {
 		return ""
 	}

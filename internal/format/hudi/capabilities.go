@@ -1,9 +1,9 @@
 package hudi
 
 import (
-	"fmt"
 	"strings"
 
+	"lakeplan/internal/sparktypes"
 	"lakeplan/lakeschema"
 )
 
@@ -23,15 +23,13 @@ func capabilities(t *lakeschema.Table) lakeschema.Capabilities {
 		ColumnsBlockRenames: true,
 		StatisticsByName:    hasStatistics(t),
 		BeforeAdds:          "A writer whose own schema lacks a new field fails, unless it sets hoodie.write.set.null.for.missing.columns=true.",
-		Reserved: []string{
-			"_hoodie_commit_time", "_hoodie_commit_seqno", "_hoodie_record_key", "_hoodie_partition_path", "_hoodie_file_name", "_hoodie_operation",
-		},
-		DeleteFlag: "_hoodie_is_deleted",
-		Declares:   declare,
-		Follow:     func(t *lakeschema.Table) { t.Can = capabilities(t) },
-		Store:      storedAs,
-		Spells:     func(stored, declared lakeschema.Type, _ string) bool { return stored.Equal(declared) },
-		Widens:     func(from, to lakeschema.Type) bool { return byID && promotes(from, to) },
+		Reserved:            metaColumns,
+		DeleteFlag:          "_hoodie_is_deleted",
+		Declares:            declare,
+		Follow:              func(t *lakeschema.Table) { t.Can = capabilities(t) },
+		Store:               storedAs,
+		Spells:              func(stored, declared lakeschema.Type, _ string) bool { return stored.Equal(declared) },
+		Widens:              func(from, to lakeschema.Type) bool { return byID && promotes(from, to) },
 	}
 	if strings.EqualFold(t.Properties["hoodie.populate.meta.fields"], "false") {
 		can.Frozen = "its meta columns, by which an UPDATE finds rows, are empty; move the rows to a new table"
@@ -55,28 +53,13 @@ func hasStatistics(t *lakeschema.Table) bool {
 }
 
 func storedAs(t lakeschema.Type) (lakeschema.Type, error) {
-	t.Int96 = false
 	switch t.Kind {
-	case lakeschema.Byte, lakeschema.Short, lakeschema.Uint8, lakeschema.Uint16:
+	case lakeschema.Byte, lakeschema.Short, lakeschema.Uint8:
 		return lakeschema.Primitive(lakeschema.Int), nil
-	case lakeschema.Uint32:
-		return lakeschema.Primitive(lakeschema.Long), nil
-	case lakeschema.Uint64:
-		return lakeschema.DecimalOf(20, 0), nil
-	case lakeschema.Float16:
-		return lakeschema.Primitive(lakeschema.Float), nil
 	case lakeschema.Char, lakeschema.Varchar:
 		return lakeschema.Primitive(lakeschema.String), nil
-	case lakeschema.Decimal:
-		if t.Precision > 38 {
-			return t, fmt.Errorf("a Hudi decimal has at most 38 digits, and %s has more; use a string", t.Name())
-		}
-	case lakeschema.TimestampNS, lakeschema.TimestampTZNS:
-		return t, fmt.Errorf("a Hudi table has no type %s; use microseconds, or a long", t.Name())
-	case lakeschema.Interval, lakeschema.Geometry, lakeschema.Geography:
-		return t, fmt.Errorf("a Hudi table has no type %s; use a long, a string or binary", t.Name())
 	}
-	return t, nil
+	return sparktypes.Stored("Hudi", t)
 }
 
 // promotes holds those of Hudi's promotions that keep every value. It also accepts long to double and

@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"lakeplan/internal/clash"
 	"lakeplan/internal/tablelog"
 	"lakeplan/lakeschema"
 	"lakeplan/lakeschema/store"
@@ -81,7 +82,7 @@ func Read(ctx context.Context, location string, opts Options) (*lakeschema.Table
 	for i := range r.findings {
 		r.findings[i].Pos = t.Pos
 	}
-	t.Findings = append(r.findings, lakeschema.CaseClashes(t.Fields, t.Pos)...)
+	t.Findings = append(r.findings, clash.ByCase(t.Fields, t.Pos)...)
 	t.Can = capabilities(t)
 	// Turning schema-on-read on again would number the fields by position, while older files keep their ids.
 	if slices.ContainsFunc(t.Findings, func(f lakeschema.Finding) bool { return f.Rule == ruleIDsLost }) {

@@ -1,6 +1,3 @@
-// Package iceberg reads the schema and history of an Apache Iceberg table, format versions 1 to 3,
-// from its metadata, and says what such a table allows. It opens no data file and follows no
-// remote location.
 package iceberg
 
 import (

@@ -162,7 +162,7 @@ func sourcePaths(t *lakeschema.Table, ids []int, user string) []lakeschema.Path 
 			continue
 		}
 		t.Findings = append(t.Findings, lakeschema.Finding{
-			Rule: "dangling-field-id", Severity: lakeschema.Error, Pos: t.Pos,
+			Rule: ruleDanglingID, Severity: lakeschema.Error, Pos: t.Pos,
 			Message: fmt.Sprintf("the table's %s refers to field id %d, which its schema no longer has", user, id),
 			Fix:     "repair the table first: register the metadata file from before the field was dropped",
 		})

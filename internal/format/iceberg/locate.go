@@ -15,6 +15,7 @@ import (
 	"strconv"
 	"strings"
 
+	"lakeplan/internal/lakepath"
 	"lakeplan/lakeschema"
 	"lakeplan/lakeschema/store"
 )
@@ -22,7 +23,6 @@ import (
 const (
 	metadataFolder = "metadata"
 	hintFile       = "version-hint.text"
-	ruleGuess      = "metadata-guessed"
 	nameTheFile    = "to be sure, name the file that the catalog has as the table's metadata_location"
 )
 
@@ -115,7 +115,7 @@ type folder struct {
 }
 
 func (r reach) list(ctx context.Context, location string) (*folder, error) {
-	f := &folder{reach: r, dir: store.Join(location, metadataFolder)}
+	f := &folder{reach: r, dir: lakepath.Join(location, metadataFolder)}
 	names, err := r.names(ctx, f.dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		f.dir = location
@@ -169,10 +169,10 @@ func (r reach) loadCurrent(ctx context.Context, location string) (*metadata, []l
 	}
 	switch {
 	case hint != "" && !chosen.matches(hint):
-		f.note("stale-version-hint", lakeschema.Warning, "a reader that trusts the hint sees another schema; correct "+hintFile+", or name the metadata file",
+		f.note(ruleStaleHint, lakeschema.Warning, "a reader that trusts the hint sees another schema; correct "+hintFile+", or name the metadata file",
 			"%s says %.60q, but the newest metadata is %s, which was read", hintFile, hint, chosen.name)
 	case hint == "" && !chosen.hadoop && len(f.findings) == 0 && len(f.files) > 1:
-		f.note("metadata-unconfirmed", lakeschema.Info, nameTheFile,
+		f.note(ruleUnconfirmed, lakeschema.Info, nameTheFile,
 			"read %s, the highest numbered; only the catalog knows whether it was committed", chosen.name)
 	}
 	return m, f.findings, nil
@@ -183,12 +183,12 @@ func (f *folder) hint(ctx context.Context) (string, error) {
 	if !f.hinted {
 		return "", nil
 	}
-	name := store.Join(f.dir, hintFile)
+	name := lakepath.Join(f.dir, hintFile)
 	file, _, err := f.open(ctx, name)
 	switch {
 	case errors.Is(err, fs.ErrNotExist): // a writer removes the hint before it moves the new one in
 		return "", nil
-	case err != nil && store.Remote(name):
+	case err != nil && lakepath.Remote(name):
 		return "", err
 	case err != nil:
 		return "", problem(name, "this is not a readable file", "remove it, or name the metadata file")
@@ -268,7 +268,7 @@ func (f *folder) heads() []candidate {
 func (f *folder) newest(ctx context.Context) (*metadata, candidate, error) {
 	heads := f.heads()
 	chosen := heads[0]
-	best, err := f.load(ctx, store.Join(f.dir, chosen.name))
+	best, err := f.load(ctx, lakepath.Join(f.dir, chosen.name))
 	if err != nil || len(heads) == 1 {
 		return best, chosen, err
 	}
@@ -284,7 +284,7 @@ func (f *folder) newest(ctx context.Context) (*metadata, candidate, error) {
 		if superseded[c.name] {
 			continue
 		}
-		other, err := f.load(ctx, store.Join(f.dir, c.name))
+		other, err := f.load(ctx, lakepath.Join(f.dir, c.name))
 		tied := c.number == chosen.number || c.hadoop != chosen.hadoop
 		if err != nil {
 			if tied || errors.Is(err, store.ErrUnavailable) || errors.Is(err, fs.ErrPermission) || ctx.Err() != nil {

@@ -33,7 +33,7 @@ func (m *metadata) readManifests(ctx context.Context, t *lakeschema.Table, parti
 	}
 	if err = cmp.Or(err, deletesErr); err != nil {
 		t.Findings = append(t.Findings, lakeschema.Finding{
-			Rule: "manifests-unread", Severity: lakeschema.Info, Pos: t.Pos,
+			Rule: ruleManifestsUnread, Severity: lakeschema.Info, Pos: t.Pos,
 			Message: fmt.Sprintf("the table's manifests were not all read: %v", err),
 			Fix:     "for partitions, NULL counts and the fields of equality deletes, make the whole metadata folder available",
 		})

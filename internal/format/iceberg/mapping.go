@@ -80,7 +80,7 @@ func (n *nameMapping) reportGaps(t *lakeschema.Table, parent lakeschema.Path, fi
 			continue
 		}
 		t.Findings = append(t.Findings, lakeschema.Finding{
-			Rule: "name-mapping-gap", Severity: lakeschema.Warning, Path: path, Pos: t.Pos,
+			Rule: ruleMappingGap, Severity: lakeschema.Warning, Path: path, Pos: t.Pos,
 			Message: fmt.Sprintf("the name mapping has no name for %s, so it reads NULL in every file without field ids", path),
 			Fix:     fmt.Sprintf("if imported files hold it, add field id %d to the property %s", f.ID, NameMappingProperty),
 		})

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"syscall"
 
+	"lakeplan/internal/lakepath"
 	"lakeplan/lakeschema/store"
 )
 
@@ -24,12 +25,12 @@ type reach struct {
 }
 
 func (r reach) isFile(ctx context.Context, location string) (bool, error) {
-	if !store.Remote(location) {
+	if !lakepath.Remote(location) {
 		info, err := os.Stat(location)
 		return err == nil && !info.IsDir(), err
 	}
 	if r.store == nil {
-		return false, store.Unreachable(location)
+		return false, lakepath.Unreachable(location)
 	}
 	// Only a doubtful name is worth a request.
 	if known := r.registered || IsMetadataFile(path.Base(location)); known || !strings.HasSuffix(location, ".json") {
@@ -46,9 +47,9 @@ func openLocal(name string) (*os.File, error) {
 
 // open returns a file, and its size if that is known.
 func (r reach) open(ctx context.Context, file string) (io.ReadCloser, int64, error) {
-	if store.Remote(file) {
+	if lakepath.Remote(file) {
 		if r.store == nil {
-			return nil, 0, store.Unreachable(file)
+			return nil, 0, lakepath.Unreachable(file)
 		}
 		f, err := r.store.Open(ctx, file)
 		return f, 0, err
@@ -69,7 +70,7 @@ func (r reach) open(ctx context.Context, file string) (io.ReadCloser, int64, err
 }
 
 func (r reach) names(ctx context.Context, dir string) (names []string, err error) {
-	if !store.Remote(dir) {
+	if !lakepath.Remote(dir) {
 		f, err := openLocal(dir + string(filepath.Separator))
 		if err != nil {
 			return nil, err
@@ -90,23 +91,23 @@ func (r reach) names(ctx context.Context, dir string) (names []string, err error
 // that is inside the folder that it is in now: where it was written is never opened.
 func (m *metadata) places(location string) []string {
 	if m.files.registered {
-		local, isLocal := store.LocalPath(location)
+		local, isLocal := lakepath.LocalPath(location)
 		switch {
 		case !isLocal:
 			return []string{location}
-		case store.Remote(m.file): // a remote table has no business with this machine's files
+		case lakepath.Remote(m.file): // a remote table has no business with this machine's files
 			return nil
 		}
 		return []string{local}
 	}
-	dir, _ := store.Split(m.file)
-	places := []string{store.Join(dir, path.Base(location))}
+	dir, _ := lakepath.Split(m.file)
+	places := []string{lakepath.Join(dir, path.Base(location))}
 	if rest, ok := strings.CutPrefix(location, strings.TrimSuffix(m.location, "/")+"/"); ok && filepath.IsLocal(rest) {
 		above := filepath.Join(dir, "..")
-		if store.Remote(dir) {
-			above, _ = store.Split(dir)
+		if lakepath.Remote(dir) {
+			above, _ = lakepath.Split(dir)
 		}
-		if other := store.Join(above, rest); other != places[0] {
+		if other := lakepath.Join(above, rest); other != places[0] {
 			places = append(places, other)
 		}
 	}
@@ -122,9 +123,9 @@ func follow[T any](m *metadata, location string, open func(file string) (T, erro
 	}
 	var none T
 	if m.files.registered {
-		return none, fmt.Errorf("%s is missing", store.Redact(location))
+		return none, fmt.Errorf("%s is missing", lakepath.Redact(location))
 	}
-	return none, fmt.Errorf("%s is not in the table's folder", store.Redact(location))
+	return none, fmt.Errorf("%s is not in the table's folder", lakepath.Redact(location))
 }
 
 func (m *metadata) noteOutage(err error) {
@@ -152,7 +153,7 @@ func (m *metadata) fetch(ctx context.Context, location string) fetched {
 // fetchAll yields files in order, and the caller closes them. It opens remote ones ahead.
 func (m *metadata) fetchAll(ctx context.Context, locations []string) iter.Seq2[int, fetched] {
 	return func(yield func(int, fetched) bool) {
-		if len(locations) < 2 || !slices.ContainsFunc(m.places(locations[0]), store.Remote) {
+		if len(locations) < 2 || !slices.ContainsFunc(m.places(locations[0]), lakepath.Remote) {
 			for i, location := range locations {
 				if !yield(i, m.fetch(ctx, location)) {
 					return

@@ -1,3 +1,6 @@
+// Package iceberg reads the schema and history of an Apache Iceberg table, format versions 1 to 3,
+// from its metadata, and says what such a table allows. It opens no data file, and leaves the table's
+// folder only for a table that a catalog has named.
 package iceberg
 
 import (
@@ -7,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"lakeplan/internal/clash"
 	"lakeplan/lakeschema"
 	"lakeplan/lakeschema/store"
 )
@@ -89,7 +93,7 @@ func (m *metadata) fill(ctx context.Context, t *lakeschema.Table, opts Options) 
 	t.Identifiers = sourcePaths(t, identifiers, "identifier")
 	t.Properties = m.stringMap(m.properties)
 	t.History.LastID = max(m.lastID, highestID(t.Fields))
-	t.Findings = append(t.Findings, lakeschema.CaseClashes(t.Fields, t.Pos)...)
+	t.Findings = append(t.Findings, clash.ByCase(t.Fields, t.Pos)...)
 	partitioning := m.readPartitioning(t)
 	m.readSortOrder(t)
 	heads := m.readRefs(t)
@@ -108,7 +112,7 @@ func (m *metadata) fill(ctx context.Context, t *lakeschema.Table, opts Options) 
 	}
 	if !deletesCounted && t.Data.EqualityFields == nil {
 		t.Findings = append(t.Findings, lakeschema.Finding{
-			Rule: "deletes-unknown", Severity: lakeschema.Info, Pos: t.Pos,
+			Rule: ruleDeletesUnknown, Severity: lakeschema.Info, Pos: t.Pos,
 			Message: "the table's snapshot summaries do not say whether it has equality deletes",
 			Fix:     "before dropping a field, check that no row of the table's delete_files has it in equality_ids",
 		})

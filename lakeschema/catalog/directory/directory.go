@@ -4,15 +4,12 @@ package directory
 
 import (
 	"context"
-	"path"
 	"slices"
 	"strings"
 
+	"lakeplan/internal/lakepath"
 	"lakeplan/lakeschema"
 )
-
-// Scheme starts the location of everything in a catalog, as in catalog:prod/shop.orders.
-const Scheme = "catalog"
 
 // Location is a table, view, namespace or pattern in a catalog.
 type Location struct {
@@ -21,12 +18,9 @@ type Location struct {
 	Name lakeschema.Path
 }
 
-// Is reports whether a location is in a catalog.
-func Is(location string) bool { return strings.HasPrefix(location, Scheme+":") }
-
 // Parse reads catalog:NAME/db.table. A level that holds a dot stands in backticks.
 func Parse(location string) (Location, error) {
-	rest, ok := strings.CutPrefix(location, Scheme+":")
+	rest, ok := strings.CutPrefix(location, lakepath.CatalogScheme+":")
 	catalog, name, _ := strings.Cut(rest, "/")
 	l, err := Location{Catalog: catalog}, error(nil)
 	if name != "" {
@@ -49,24 +43,17 @@ func (l Location) String() string {
 			levels[i] = lakeschema.Path{level}.String()
 		}
 	}
-	return strings.TrimSuffix(Scheme+":"+l.Catalog+"/"+strings.Join(levels, "."), "/")
+	return strings.TrimSuffix(lakepath.CatalogScheme+":"+l.Catalog+"/"+strings.Join(levels, "."), "/")
 }
 
 // IsPattern reports whether the location has a wildcard, or is a whole catalog.
-func (l Location) IsPattern() bool { return len(l.Name) == 0 || slices.ContainsFunc(l.Name, Wild) }
+func (l Location) IsPattern() bool {
+	return len(l.Name) == 0 || slices.ContainsFunc(l.Name, lakepath.Wild)
+}
 
 // Covers reports whether other is what l matches, or is in a namespace that l matches.
 func (l Location) Covers(other Location) bool {
-	return l.Catalog == other.Catalog && len(other.Name) >= len(l.Name) && slices.EqualFunc(l.Name, other.Name[:len(l.Name)], Matches)
-}
-
-// Wild reports whether one level of a name has a wildcard: * or ?.
-func Wild(level string) bool { return strings.ContainsAny(level, "*?") }
-
-// Matches reports whether one level of a name fits a pattern. Letter case does not count.
-func Matches(pattern, level string) bool {
-	matched, _ := path.Match(strings.ReplaceAll(lakeschema.FoldName(pattern), "[", `\[`), lakeschema.FoldName(level))
-	return matched || pattern == level
+	return l.Catalog == other.Catalog && len(other.Name) >= len(l.Name) && slices.EqualFunc(l.Name, other.Name[:len(l.Name)], lakepath.Matches)
 }
 
 // A Lister finds what a pattern covers. An error means that the catalog could not be searched at all,

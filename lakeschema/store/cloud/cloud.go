@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"lakeplan/internal/lakepath"
 	"lakeplan/lakeschema/store"
 )
 
@@ -121,7 +122,7 @@ func (l *lazy[T]) get(ctx context.Context, build func() (T, error)) (value T, er
 func (s *Store) object(location string) (object, error) {
 	scheme, rest, _ := strings.Cut(location, "://")
 	authority, key, _ := strings.Cut(rest, "/")
-	if shown := store.Redact(location); shown != location {
+	if shown := lakepath.Redact(location); shown != location {
 		return object{}, problem(shown, "a location may not hold credentials or a query", "give credentials as storage properties, or in the environment")
 	}
 	if authority == "" {
@@ -158,7 +159,7 @@ func (s *Store) object(location string) (object, error) {
 
 // Stat implements store.Store.
 func (s *Store) Stat(ctx context.Context, location string) (store.Entry, error) {
-	if !store.Remote(location) {
+	if !lakepath.Remote(location) {
 		return store.Local{}.Stat(ctx, location)
 	}
 	o, err := s.object(location)
@@ -170,7 +171,7 @@ func (s *Store) Stat(ctx context.Context, location string) (store.Entry, error) 
 
 // List implements store.Store.
 func (s *Store) List(ctx context.Context, dir string, opts store.Listing) iter.Seq2[store.Entry, error] {
-	if !store.Remote(dir) {
+	if !lakepath.Remote(dir) {
 		return store.Local{}.List(ctx, dir, opts)
 	}
 	return func(yield func(store.Entry, error) bool) {
@@ -186,7 +187,7 @@ func (s *Store) List(ctx context.Context, dir string, opts store.Listing) iter.S
 
 // Open implements store.Store.
 func (s *Store) Open(ctx context.Context, location string) (io.ReadCloser, error) {
-	if !store.Remote(location) {
+	if !lakepath.Remote(location) {
 		return store.Local{}.Open(ctx, location)
 	}
 	o, err := s.object(location)
@@ -202,7 +203,7 @@ func (s *Store) Open(ctx context.Context, location string) (io.ReadCloser, error
 
 // ReadRange implements store.Store.
 func (s *Store) ReadRange(ctx context.Context, location string, offset, length int64) ([]byte, int64, error) {
-	if !store.Remote(location) {
+	if !lakepath.Remote(location) {
 		return store.Local{}.ReadRange(ctx, location, offset, length)
 	}
 	o, err := s.object(location)
@@ -218,14 +219,21 @@ func (s *Store) ReadRange(ctx context.Context, location string, offset, length i
 	return p.data[:max(0, min(length, int64(len(p.data))))], p.Size, err
 }
 
-// Tail serves store.Tail.
+// mostTail is what Tail returns of a file whose size cost a request. It holds any usual footer, so that
+// the second request is the last.
+const mostTail = 16 << 20
+
+// Tail implements store.Store.
 func (s *Store) Tail(ctx context.Context, location string, length int64) ([]byte, store.Entry, error) {
-	if !store.Remote(location) {
-		return store.Tail(ctx, store.Local{}, location, length)
+	if !lakepath.Remote(location) {
+		return store.Local{}.Tail(ctx, location, length)
 	}
 	o, err := s.object(location)
 	if err != nil {
 		return nil, store.Entry{}, err
+	}
+	if !o.vendor.readsFromEnd {
+		length = max(length, mostTail)
 	}
 	p, err := o.tail(ctx, length)
 	return p.data, p.Entry, err

@@ -11,6 +11,7 @@ import (
 	"time"
 	"unicode"
 
+	"lakeplan/internal/lakepath"
 	"lakeplan/lakeschema"
 	"lakeplan/lakeschema/store"
 )
@@ -125,7 +126,7 @@ func firstLine(text string) string {
 	text, _, _ = strings.Cut(text, "\n")
 	words := strings.Fields(text)
 	for i, word := range words {
-		words[i] = store.Redact(word)
+		words[i] = lakepath.Redact(word)
 	}
 	return strings.Join(words, " ")
 }

@@ -19,8 +19,9 @@ type vendor struct {
 	name string
 	// bucket is its word for one, and endpoint and credentials name properties, for remedies.
 	bucket, endpoint, credentials string
-	readsFromEnd                  bool
-	connect                       func(properties) (opener, error)
+	// readsFromEnd is unset for Azure, whose ranges are only bytes=start- and bytes=start-end.
+	readsFromEnd bool
+	connect      func(properties) (opener, error)
 }
 
 func (v *vendor) checkEndpoint() string { return "check " + v.endpoint }

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lakeplan/internal/engines"
+	"lakeplan/internal/format/formats"
 	"lakeplan/internal/laketest"
 	"lakeplan/internal/storetest"
 	"lakeplan/lakeschema/source"
@@ -55,7 +56,7 @@ func checkServer(t *testing.T, root string, properties map[string]string) {
 	opts := source.Options{Store: s, Dates: true, Statistics: true}
 	byFolder, err := source.Open(t.Context(), root+"/db/iceberg", opts)
 	require.NoError(t, err)
-	byCatalog, err := source.OpenIceberg(t.Context(), strings.TrimSpace(string(metadata)), nil, opts)
+	byCatalog, err := formats.ReadRegistered(t.Context(), strings.TrimSpace(string(metadata)), nil, formats.Options{Store: s, Dates: true, Statistics: true})
 	require.NoError(t, err)
 	require.Equal(t, "metadata-unconfirmed", laketest.Rules(byFolder))
 	byFolder.Findings = nil

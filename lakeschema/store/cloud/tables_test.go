@@ -1,16 +1,19 @@
 package cloud_test
 
 import (
+	"encoding/binary"
 	"fmt"
 	"io/fs"
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
+	"lakeplan/internal/format/formats"
 	"lakeplan/internal/laketest"
 	"lakeplan/lakeschema"
 	"lakeplan/lakeschema/source"
@@ -117,7 +120,7 @@ func TestRemoteSources(t *testing.T) {
 			}
 		}
 		for name, want := range map[string]string{"ice": "iceberg", "log": "delta", "out.parquet": "parquet", "orc": "orc", "acid": "", "none": ""} {
-			format, err := source.FormatOf(t.Context(), s, root+"/db/"+name)
+			format, err := formats.Of(t.Context(), s, root+"/db/"+name)
 			require.Equal(t, []any{want, nil}, []any{format, err}, name)
 		}
 	}
@@ -148,6 +151,13 @@ func wideFile(t *testing.T, columns, groups int) []byte {
 	return laketest.ParquetBytes(t, fields, rows...)
 }
 
+// withFooterOf pads a Parquet file's footer to a size.
+func withFooterOf(file []byte, size int) []byte {
+	end := len(file) - 8
+	padding := make([]byte, size-int(binary.LittleEndian.Uint32(file[end:])))
+	return slices.Concat(file[:end], padding, binary.LittleEndian.AppendUint32(nil, uint32(size)), file[end+4:])
+}
+
 func TestAFilesSchemaCostsAtMostTwoRequests(t *testing.T) {
 	server := laketest.NewObjects(t)
 	s := cloud.New(server.Properties())
@@ -157,7 +167,12 @@ func TestAFilesSchemaCostsAtMostTwoRequests(t *testing.T) {
 		data []byte
 		// Azure reads only from a file's start, so it needs a request for the size.
 		want [3]int
-	}{{small, [3]int{1, 1, 1}}, {large, [3]int{1, 1, 2}}, {huge, [3]int{2, 2, 3}}, {sparkORC(t), [3]int{1, 1, 1}}} {
+	}{
+		{small, [3]int{1, 1, 1}}, {sparkORC(t), [3]int{1, 1, 1}}, {large, [3]int{1, 1, 2}}, {huge, [3]int{2, 2, 2}},
+		{withFooterOf(small, 16<<20-8), [3]int{2, 2, 2}},
+		// The documented exception.
+		{withFooterOf(small, 16<<20), [3]int{2, 2, 3}},
+	} {
 		server.Put("file", c.data)
 		for i, root := range roots {
 			_, err := source.Open(t.Context(), root+"/file", everything(s))
@@ -236,9 +251,9 @@ func TestDeclaredTables(t *testing.T) {
 	server := laketest.NewObjects(t)
 	server.Put("t/x", parquetFile(t, "a string, old int"))
 	server.Put("buckets/000000_0", nil)
-	opts := everything(cloud.New(server.Properties()))
+	opts := formats.Options{Store: cloud.New(server.Properties()), Past: true, Statistics: true}
 	open := func(location, format string, properties map[string]string) (*lakeschema.Table, error) {
-		return source.OpenDeclared(t.Context(), &lakeschema.Table{
+		return formats.ReadDeclared(t.Context(), &lakeschema.Table{
 			Name: "db.t", Format: format, Location: location, Fields: laketest.Fields(t, "a int, b int"), PartitionStated: true, Properties: properties,
 		}, opts)
 	}
@@ -255,7 +270,7 @@ func TestDeclaredTables(t *testing.T) {
 	require.ErrorContains(t, err, "holds plain parquet files")
 	_, err = open("s3://lake/new", "orc", map[string]string{"transactional": "TRUE"})
 	require.ErrorContains(t, err, "ACID")
-	_, err = source.OpenIceberg(t.Context(), "s3://lake/t/00001.metadata.json", nil, opts)
+	_, err = formats.ReadRegistered(t.Context(), "s3://lake/t/00001.metadata.json", nil, opts)
 	require.ErrorContains(t, err, "the catalog names this file, but it is not there")
 	require.NotErrorIs(t, err, fs.ErrNotExist)
 }

@@ -1,6 +1,7 @@
 package delta
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -10,7 +11,8 @@ import (
 )
 
 // Assume gives a schema file's table the protocol, bindings and capabilities that Spark would give it.
-func Assume(t *lakeschema.Table) {
+// It returns what it has assumed, in words.
+func Assume(t *lakeschema.Table) string {
 	t.Properties = maps.Clone(t.Properties)
 	if mode, said := t.Properties["column_mapping_mode"]; said && t.Dialect == "trino" {
 		t.Properties[mappingProperty] = mode
@@ -46,4 +48,6 @@ func Assume(t *lakeschema.Table) {
 			b.Paths, _ = namedIn(t.Fields, b.Text)
 		}
 	}
+	return fmt.Sprintf("a Delta table at reader version %d and writer version %d, with no features, constraints or earlier schemas but those that the file shows",
+		t.Protocol.Reader, t.Protocol.Writer)
 }

@@ -25,10 +25,16 @@ var declaredBindings = map[string]lakeschema.BindingKind{
 var partitionProperties = []string{"hoodie.table.partition.fields", "hoodie.datasource.write.partitionpath.field"}
 
 // Assume gives a schema file's table the bindings, partitioning and capabilities that its properties state.
-func Assume(t *lakeschema.Table) {
+// It returns what it has assumed, in words.
+func Assume(t *lakeschema.Table) string {
 	t.Bindings = nil
 	declare(t)
 	t.Can = capabilities(t)
+	const what = "a Hudi table with no keys or indexes but those that the file shows, and "
+	if t.Can.FieldIDs {
+		return what + "with schema-on-read"
+	}
+	return what + "without schema-on-read"
 }
 
 // declare is Capabilities.Declares. A name that the schema lacks is kept, so that it differs from the

@@ -1,12 +1,13 @@
-package store
+// Package lakepath tells what kind of place a location names, a local path, a URL or a name in a
+// catalog, and takes locations apart and joins them. It reaches none of them.
+package lakepath
 
 import (
-	"context"
-	"io"
 	"path/filepath"
 	"strings"
 
 	"lakeplan/lakeschema"
+	"lakeplan/lakeschema/store"
 )
 
 // Remote reports whether location is a URL, and not a local path.
@@ -37,6 +38,14 @@ func Unreachable(location string) error {
 		Pos: lakeschema.Position{File: Redact(location)}, Problem: "only local files and folders can be read here",
 		Remedy: "mount the table or copy it here; of an Iceberg table, the metadata folder is enough",
 	}
+}
+
+// OrLocal returns s, or the local disk if s is nil.
+func OrLocal(s store.Store) store.Store {
+	if s == nil {
+		return store.Local{}
+	}
+	return s
 }
 
 // Redact returns location without what may be a secret: a URL's user information and its query.
@@ -82,18 +91,3 @@ func Split(location string) (dir, name string) {
 	}
 	return location[:at], location[at+1:]
 }
-
-// ReaderAt reads parts of one file, with one request for each.
-func ReaderAt(ctx context.Context, s Store, location string) io.ReaderAt {
-	return readerAt(func(p []byte, offset int64) (int, error) {
-		data, _, err := s.ReadRange(ctx, location, offset, int64(len(p)))
-		if err == nil && len(data) < len(p) {
-			err = io.EOF
-		}
-		return copy(p, data), err
-	})
-}
-
-type readerAt func(p []byte, offset int64) (int, error)
-
-func (r readerAt) ReadAt(p []byte, offset int64) (int, error) { return r(p, offset) }
