@@ -2,7 +2,6 @@ package check
 
 import (
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -21,7 +20,7 @@ type mention struct {
 	pos        lakeschema.Position
 }
 
-var variable = regexp.MustCompile(`\$\{(\w+)(:-)?`)
+var variable = input.Pattern(`\$\{(\w+)(:-)?`)
 
 // services hold the secrets. No offline check expands them.
 var services = []string{"catalogs", "storage", "registries", "connections"}
@@ -46,7 +45,7 @@ func mentionsIn(file string, data []byte) map[string][]mention {
 		case n.Is(input.Scalar) && strings.Contains(n.Text(), "${"):
 			place := strings.Join(keys, "\x00") + "\x00" + n.Text()
 			start := len(place) - len(n.Text())
-			for _, m := range variable.FindAllStringSubmatchIndex(n.Text(), -1) {
+			for _, m := range variable().FindAllStringSubmatchIndex(n.Text(), -1) {
 				name := n.Text()[m[2]:m[3]]
 				found[name] = append(found[name], mention{place[:start+m[3]], m[4] >= 0, n.Pos})
 			}

@@ -26,10 +26,10 @@ const (
 	noRise
 )
 
-var semverForm = regexp.MustCompile(`^v?(0|[1-9]\d{0,8})\.(0|[1-9]\d{0,8})\.(0|[1-9]\d{0,8})(-[0-9A-Za-z.-]+)?(\+[0-9A-Za-z.-]+)?$`)
+var semverForm = input.Pattern(`^v?(0|[1-9]\d{0,8})\.(0|[1-9]\d{0,8})\.(0|[1-9]\d{0,8})(-[0-9A-Za-z.-]+)?(\+[0-9A-Za-z.-]+)?$`)
 
 func parseSemver(text string) (v semver, valid bool) {
-	parts := semverForm.FindStringSubmatch(text)
+	parts := semverForm().FindStringSubmatch(text)
 	for i := 0; parts != nil && i < len(v); i++ {
 		v[i], _ = strconv.Atoi(parts[i+1]) // nine digits always fit
 	}

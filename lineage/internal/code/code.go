@@ -4,10 +4,10 @@ package code
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"strings"
 
+	"lakeplan/internal/input"
 	"lakeplan/lakeschema"
 	"lakeplan/lineage/internal/gather"
 	"lakeplan/lineage/internal/sqluse"
@@ -118,20 +118,20 @@ func (p *program) finish(text string, lang language) {
 			Reason: "the code names the field, and gets its table or SQL from elsewhere"})
 	}
 	if lang == python && strings.Contains(text, "# %%") {
-		for _, span := range jupytextSQL.FindAllStringIndex(text, -1) {
+		for _, span := range jupytextSQL().FindAllStringIndex(text, -1) {
 			p.opaque(sqluse.Plain(text).Slice(span[0], span[1]))
 		}
 	}
 }
 
 var (
-	ownStatement = regexp.MustCompile(`^[^;']*/\* ` + lakeschema.OwnSQL + ` \*/[^;]*;?\s*$`)
+	ownStatement = input.Pattern(`^[^;']*/\* ` + lakeschema.OwnSQL + ` \*/[^;]*;?\s*$`)
 	// noName finds comment lines and escaped blanks.
-	noName = regexp.MustCompile(`(?m)^[ \t]*(?:#|//) .*|\\[nt]`)
+	noName = input.Pattern(`(?m)^[ \t]*(?:#|//) .*|\\[nt]`)
 )
 
 func (p *program) opaque(text sqluse.Text) {
-	if p.quoted = append(p.quoted, text.SQL); !ownStatement.MatchString(text.SQL) {
+	if p.quoted = append(p.quoted, text.SQL); !ownStatement().MatchString(text.SQL) {
 		p.script.Opaque = append(p.script.Opaque, sqluse.Opaque{Text: text, Reason: notFollowed})
 	}
 }
@@ -146,7 +146,7 @@ func (p *program) cell(text sqluse.Text, lang language) {
 		}
 	case other:
 		if len(text.SQL) <= sqluse.MaxScript { // the set reads no more
-			text.SQL = noName.ReplaceAllStringFunc(text.SQL, blankUnlessSQL)
+			text.SQL = noName().ReplaceAllStringFunc(text.SQL, blankUnlessSQL)
 		}
 		p.script.Opaque = append(p.script.Opaque, sqluse.Opaque{Text: text, Reason: notFollowed, Program: true})
 	}

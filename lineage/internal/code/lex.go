@@ -1,9 +1,9 @@
 package code
 
 import (
-	"regexp"
 	"strings"
 
+	"lakeplan/internal/input"
 	"lakeplan/lineage/internal/sqluse"
 )
 
@@ -33,9 +33,9 @@ func isWordByte(c byte) bool {
 }
 
 var (
-	charLiteral = regexp.MustCompile(`^'(?:\\.|[^\\'])'`)
-	lineMagic   = regexp.MustCompile(`^(?:%{1,2}(?:sql|sparksql|athena|trino|bigquery|run|sh)\b|![a-z]).*(?:\\\n.*)*`)
-	stringKind  = regexp.MustCompile(`^(?i:[rbufs]{1,2}|raw)$`)
+	charLiteral = input.Pattern(`^'(?:\\.|[^\\'])'`)
+	lineMagic   = input.Pattern(`^(?:%{1,2}(?:sql|sparksql|athena|trino|bigquery|run|sh)\b|![a-z]).*(?:\\\n.*)*`)
+	stringKind  = input.Pattern(`^(?i:[rbufs]{1,2}|raw)$`)
 )
 
 // lex drops blanks and comments. A quote that is not closed runs to the end.
@@ -60,13 +60,13 @@ func lex(text string, lang language) []token {
 			i = min(i+2, len(text))
 			continue
 		case lang == jvm && c == '\'':
-			size = max(len(charLiteral.FindString(rest)), 1)
-		case lang == python && (c == '%' || c == '!') && lineMagic.MatchString(rest):
-			t.kind, size = magic, len(lineMagic.FindString(rest))
+			size = max(len(charLiteral().FindString(rest)), 1)
+		case lang == python && (c == '%' || c == '!') && lineMagic().MatchString(rest):
+			t.kind, size = magic, len(lineMagic().FindString(rest))
 		case isWordByte(c):
 			for t.kind = word; size < len(rest) && isWordByte(rest[size]); size++ {
 			}
-			if size < len(rest) && (rest[size] == '"' || rest[size] == '\'' && lang == python) && stringKind.MatchString(rest[:size]) {
+			if size < len(rest) && (rest[size] == '"' || rest[size] == '\'' && lang == python) && stringKind().MatchString(rest[:size]) {
 				prefix := strings.ToLower(rest[:size])
 				t.raw, t.interpolated = strings.Contains(prefix, "r"), lang == jvm || strings.Contains(prefix, "f")
 				size += t.quoted(text, i+size, lang)
@@ -115,9 +115,9 @@ func (t *token) quoted(text string, start int, lang language) int {
 }
 
 var (
-	pythonField = regexp.MustCompile(`^\{[\w.\[\]!:]*\}`)
-	percent     = regexp.MustCompile(`^%(?:\(\w+\)|\d+\$)?[\d.]*[sdfr]`)
-	dollarName  = regexp.MustCompile(`^\$[A-Za-z_]\w*`)
+	pythonField = input.Pattern(`^\{[\w.\[\]!:]*\}`)
+	percent     = input.Pattern(`^%(?:\(\w+\)|\d+\$)?[\d.]*[sdfr]`)
+	dollarName  = input.Pattern(`^\$[A-Za-z_]\w*`)
 )
 
 // dollarSize returns the length of the $name or ${...} at the start of text, or 0.
@@ -126,7 +126,7 @@ func dollarSize(text string) int {
 	if strings.HasPrefix(text, "${") {
 		return strings.IndexByte(text[:min(len(text), longest)], '}') + 1
 	}
-	return len(dollarName.FindString(text))
+	return len(dollarName().FindString(text))
 }
 
 // decode appends a string's value, with a hole for each placeholder. In a formatted string, %s is one.
@@ -147,12 +147,12 @@ func (t token) decode(b *sqluse.Builder, lang language, formatted bool) {
 			size, piece = 2, rest[:1]
 		case lang == python && c == '{' && t.interpolated:
 			size, piece = min(until(rest, "}")+1, len(rest)), sqluse.Hole
-		case lang == python && c == '{' && (i == 0 || !strings.Contains("${", t.text[i-1:i])) && pythonField.MatchString(rest):
-			size, piece = len(pythonField.FindString(rest)), sqluse.Hole
+		case lang == python && c == '{' && (i == 0 || !strings.Contains("${", t.text[i-1:i])) && pythonField().MatchString(rest):
+			size, piece = len(pythonField().FindString(rest)), sqluse.Hole
 		case lang == jvm && c == '$' && dollarSize(rest) > 0:
 			size, piece = dollarSize(rest), sqluse.Hole
-		case c == '%' && formatted && percent.MatchString(rest):
-			size, piece = len(percent.FindString(rest)), sqluse.Hole
+		case c == '%' && formatted && percent().MatchString(rest):
+			size, piece = len(percent().FindString(rest)), sqluse.Hole
 		default:
 			size, piece = 1, rest[:1]
 		}
@@ -256,13 +256,13 @@ func group(tokens []token, i int, inner *[]token) int {
 	return i
 }
 
-var marginLine = regexp.MustCompile(`(?m)^[ \t]*\|`)
+var marginLine = input.Pattern(`(?m)^[ \t]*\|`)
 
 func assemble(text sqluse.Text, pieces []token, lang language, formatted, margin bool) sqluse.Text {
 	var b sqluse.Builder
 	for _, t := range pieces {
 		if margin {
-			t.text = marginLine.ReplaceAllStringFunc(t.text, func(s string) string { return strings.Repeat(" ", len(s)) })
+			t.text = marginLine().ReplaceAllStringFunc(t.text, func(s string) string { return strings.Repeat(" ", len(s)) })
 		}
 		t.decode(&b, lang, formatted)
 	}

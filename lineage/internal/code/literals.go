@@ -1,10 +1,10 @@
 package code
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"lakeplan/internal/input"
 	"lakeplan/lineage/internal/sqluse"
 )
 
@@ -13,7 +13,7 @@ var (
 	messageCalls = []string{"print", "println", "debug", "info", "warn", "warning", "error", "exception"}
 	// Spark resolves the names in these against a query's tables, and not only against its result.
 	reachingCalls = []string{"filter", "where", "sort", "orderBy", "sortWithinPartitions", "repartition", "repartitionByRange"}
-	useSchema     = regexp.MustCompile(`(?i)^\s*use\s+(?:(?:schema|database|namespace)\s+)?[^\s;]+[\s;]*$`)
+	useSchema     = input.Pattern(`(?i)^\s*use\s+(?:(?:schema|database|namespace)\s+)?[^\s;]+[\s;]*$`)
 	tableCalls    = []string{"sql", "table", "load_table", "forName"}
 )
 
@@ -84,7 +84,7 @@ func (p *program) literals(text sqluse.Text, lang language) bool {
 	reached := 0
 	for i := range tokens {
 		if part, ok := parts[i]; ok {
-			if p.script.Parts = append(p.script.Parts, part); useSchema.MatchString(part.SQL) {
+			if p.script.Parts = append(p.script.Parts, part); useSchema().MatchString(part.SQL) {
 				p.schemas[part.SQL] = true
 			}
 		}
@@ -115,14 +115,14 @@ func (p *program) reaching(text sqluse.Text, tokens []token, i int) int {
 	return end
 }
 
-var interpolation = regexp.MustCompile(`\{[^{}]*['"][^{}]*\}`)
+var interpolation = input.Pattern(`\{[^{}]*['"][^{}]*\}`)
 
 // interpolations reads the code inside a string, where it has strings of its own.
 func (p *program) interpolations(text sqluse.Text, t token, lang language) {
 	if t.kind != literal || !t.interpolated {
 		return
 	}
-	for _, span := range interpolation.FindAllStringIndex(t.text, -1) {
+	for _, span := range interpolation().FindAllStringIndex(t.text, -1) {
 		p.literals(text.Slice(t.pos+span[0]+1, t.pos+span[1]-1), lang)
 	}
 }

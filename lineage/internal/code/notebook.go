@@ -2,7 +2,6 @@ package code
 
 import (
 	"encoding/json"
-	"regexp"
 	"strings"
 
 	"lakeplan/internal/input"
@@ -10,20 +9,20 @@ import (
 )
 
 var (
-	cellMagic = regexp.MustCompile(`^\s*(%%?)([\w-]+)`)
+	cellMagic = input.Pattern(`^\s*(%%?)([\w-]+)`)
 	// Some kernels let comments, or other magics, stand above the one that starts SQL.
-	laterSQL = regexp.MustCompile(`\n%%?sql[ \t]*\n`)
+	laterSQL = input.Pattern(`\n%%?sql[ \t]*\n`)
 	// jupytextSQL is a SQL cell of a notebook that is kept as a script.
-	jupytextSQL = regexp.MustCompile(`(?m)^# %%(?:sql\b|.*language="sql").*(?:\n#.*)*`)
+	jupytextSQL = input.Pattern(`(?m)^# %%(?:sql\b|.*language="sql").*(?:\n#.*)*`)
 )
 
 // notebookCell reads a cell in the notebook's language, unless a magic names another.
 func (p *program) notebookCell(text sqluse.Text, lang language) {
-	if at := laterSQL.FindStringIndex(text.SQL); at != nil && lang != sql && !strings.HasPrefix(strings.TrimSpace(text.SQL), "%md") {
+	if at := laterSQL().FindStringIndex(text.SQL); at != nil && lang != sql && !strings.HasPrefix(strings.TrimSpace(text.SQL), "%md") {
 		p.notebookCell(text.Slice(0, at[0]), lang)
 		text = text.Slice(at[0]+1, len(text.SQL))
 	}
-	if m := cellMagic.FindStringSubmatch(text.SQL); m != nil {
+	if m := cellMagic().FindStringSubmatch(text.SQL); m != nil {
 		start := len(m[0])
 		if m[1] == "%%" && strings.HasPrefix(text.SQL[start:], " -") { // its options, and perhaps more
 			end := start + until(text.SQL[start:], "\n")
@@ -83,7 +82,7 @@ func (p *program) jupyter(path, text string) error {
 	return nil
 }
 
-var databricksLine = regexp.MustCompile(`^(?:#|--|//) (?:MAGIC ?|(COMMAND -+|DBTITLE .*|(?:CELL|METADATA|MARKDOWN) \*+|\w+ notebook source)\s*$)`)
+var databricksLine = input.Pattern(`^(?:#|--|//) (?:MAGIC ?|(COMMAND -+|DBTITLE .*|(?:CELL|METADATA|MARKDOWN) \*+|\w+ notebook source)\s*$)`)
 
 // isNotebookSource reports whether text is a notebook as Databricks or Fabric exports it.
 func isNotebookSource(text string) bool {
@@ -91,7 +90,7 @@ func isNotebookSource(text string) bool {
 		return false
 	}
 	for line := range strings.Lines(text) {
-		if databricksLine.MatchString(line) {
+		if databricksLine().MatchString(line) {
 			return true
 		}
 	}
@@ -102,7 +101,7 @@ func isNotebookSource(text string) bool {
 func (p *program) databricks(text string, lang language) {
 	b, at := new(sqluse.Builder), 0
 	for line := range strings.Lines(text) {
-		switch m := databricksLine.FindStringSubmatch(line); {
+		switch m := databricksLine().FindStringSubmatch(line); {
 		case m == nil:
 			b.Add(line, at)
 		case m[1] == "":

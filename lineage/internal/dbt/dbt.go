@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -39,7 +38,7 @@ type build struct {
 
 const oldestVersion = 4
 
-var schemaVersion = regexp.MustCompile(`"dbt_schema_version"\s*:\s*"[^"]*manifest\\?/v(\d+)`)
+var schemaVersion = input.Pattern(`"dbt_schema_version"\s*:\s*"[^"]*manifest\\?/v(\d+)`)
 
 func (s *source) Read(f *gather.File) (bool, error) {
 	if f.Ext != ".json" && f.Path != f.Root {
@@ -56,7 +55,7 @@ func (s *source) Read(f *gather.File) (bool, error) {
 		}
 	}
 	at := strings.Index(head, `"dbt_schema_version"`)
-	found := schemaVersion.FindStringSubmatch(head[max(at, 0):min(at+200, len(head))])
+	found := schemaVersion().FindStringSubmatch(head[max(at, 0):min(at+200, len(head))])
 	if found == nil {
 		return false, nil
 	}
@@ -234,17 +233,17 @@ func (p *project) ref(this *node) func(string, []string) string {
 	}
 }
 
-var tableCall = regexp.MustCompile(`(?:ref|source)\([^()]*\)`)
+var tableCall = input.Pattern(`(?:ref|source)\([^()]*\)`)
 
 // testSQL returns queries that name what one of dbt's own tests names, or "" for any other test.
 func (n *node) testSQL() string {
 	arg := func(name string) string { text, _ := n.Test.Args[name].(string); return text }
-	model := tableCall.FindString(arg("model"))
+	model := tableCall().FindString(arg("model"))
 	if n.Test.Namespace != "" || model == "" || !slices.Contains([]string{"unique", "not_null", "accepted_values", "relationships"}, n.Test.Name) {
 		return ""
 	}
 	sql := fmt.Sprintf("select 1 from {{ %s }} where %s group by %s", model, cmp.Or(n.Config.Where, "true"), arg("column_name"))
-	if to := tableCall.FindString(arg("to")); to != "" {
+	if to := tableCall().FindString(arg("to")); to != "" {
 		sql += fmt.Sprintf("; select 1 from {{ %s }} group by %s", to, arg("field"))
 	}
 	return sql

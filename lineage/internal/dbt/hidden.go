@@ -3,20 +3,20 @@ package dbt
 import (
 	"maps"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"lakeplan/internal/input"
 	"lakeplan/lakeschema"
 	"lakeplan/lineage/internal/sqluse"
 )
 
 var (
-	comments   = regexp.MustCompile(`(?s)\{#.*?#\}|--[^\n]*|/\*.*?\*/`)
-	plainCalls = regexp.MustCompile(`\{\{-?\s*(?:ref|source)\([^()]*\)\s*-?\}\}|\b(?:ref|source)\([^()]*\)`)
-	dottedName = regexp.MustCompile(`[\pL_][\pL\d_]*(?:\.[\pL_][\pL\d_]*)*`)
-	quoted     = regexp.MustCompile(`['"]([^'"\\]+)\\?['"]`)
-	runsSQL    = regexp.MustCompile(`\b(?:run_query|statement)\s*\(`)
+	comments   = input.Pattern(`(?s)\{#.*?#\}|--[^\n]*|/\*.*?\*/`)
+	plainCalls = input.Pattern(`\{\{-?\s*(?:ref|source)\([^()]*\)\s*-?\}\}|\b(?:ref|source)\([^()]*\)`)
+	dottedName = input.Pattern(`[\pL_][\pL\d_]*(?:\.[\pL_][\pL\d_]*)*`)
+	quoted     = input.Pattern(`['"]([^'"\\]+)\\?['"]`)
+	runsSQL    = input.Pattern(`\b(?:run_query|statement)\s*\(`)
 )
 
 // notCompiled doubts the fields that a model's template names and its compiled SQL does not: in a
@@ -26,7 +26,7 @@ func notCompiled(raw, compiled string, tables []lakeschema.Path) []sqluse.Opaque
 		return nil
 	}
 	shown := map[string]bool{}
-	for _, name := range dottedName.FindAllString(comments.ReplaceAllString(compiled, " "), -1) {
+	for _, name := range dottedName().FindAllString(comments().ReplaceAllString(compiled, " "), -1) {
 		const mostQualifiers = 32
 		rest, more := strings.ToLower(name), true
 		for n := 0; more && n <= mostQualifiers; n++ {
@@ -35,9 +35,9 @@ func notCompiled(raw, compiled string, tables []lakeschema.Path) []sqluse.Opaque
 		}
 	}
 	// A name that ends in a dot goes on in a placeholder, which compiling has filled.
-	raw = plainCalls.ReplaceAllString(comments.ReplaceAllString(raw, " "), " ")
+	raw = plainCalls().ReplaceAllString(comments().ReplaceAllString(raw, " "), " ")
 	var names []string
-	for _, span := range dottedName.FindAllStringIndex(raw, -1) {
+	for _, span := range dottedName().FindAllStringIndex(raw, -1) {
 		if name := raw[span[0]:span[1]]; !shown[strings.ToLower(name)] && !strings.HasPrefix(raw[span[1]:], ".") {
 			names = append(names, name)
 		}
@@ -50,9 +50,9 @@ func notCompiled(raw, compiled string, tables []lakeschema.Path) []sqluse.Opaque
 
 // withTables returns a hook's text with the table of each ref and source in the call's place.
 func withTables(hook string, ref func(string, []string) string) string {
-	return tableCall.ReplaceAllStringFunc(hook, func(call string) string {
+	return tableCall().ReplaceAllStringFunc(hook, func(call string) string {
 		args := make([]string, 3)
-		for i, m := range quoted.FindAllStringSubmatch(call, 2) {
+		for i, m := range quoted().FindAllStringSubmatch(call, 2) {
 			args[i] = m[1]
 		}
 		function, _, _ := strings.Cut(call, "(")
@@ -67,7 +67,7 @@ func withTables(hook string, ref func(string, []string) string) string {
 func (p *project) addMacros() {
 	for _, id := range slices.Sorted(maps.Keys(p.Macros)) {
 		m := p.Macros[id]
-		if m.Package == "dbt" || strings.HasPrefix(m.Package, "dbt_") && m.Package != p.Metadata.Project || !runsSQL.MatchString(m.SQL) {
+		if m.Package == "dbt" || strings.HasPrefix(m.Package, "dbt_") && m.Package != p.Metadata.Project || !runsSQL().MatchString(m.SQL) {
 			continue
 		}
 		pos := lakeschema.Position{File: filepath.Join(p.dir, filepath.FromSlash(m.File))}

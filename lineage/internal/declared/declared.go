@@ -6,7 +6,6 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -31,9 +30,9 @@ type root struct {
 }
 
 var (
-	topKey   = regexp.MustCompile(`(?im)(^|\A\s*\{\s*)["']?consumer(s["']?\s*:|["']?\s*:\s*[-\[])`) // "consumer:" over a map is Kafka's
-	usesKey  = regexp.MustCompile(`(?m)(^|[\s{,])(reads|writes)\s*:`)
-	otherKey = regexp.MustCompile(`(?m)^(apiVersion|spec|models|sources|exposures|tables):`)
+	topKey   = input.Pattern(`(?im)(^|\A\s*\{\s*)["']?consumer(s["']?\s*:|["']?\s*:\s*[-\[])`) // "consumer:" over a map is Kafka's
+	usesKey  = input.Pattern(`(?m)(^|[\s{,])(reads|writes)\s*:`)
+	otherKey = input.Pattern(`(?m)^(apiVersion|spec|models|sources|exposures|tables):`)
 )
 
 // holdsConsumers errs towards yes: a file with a misspelt key must be an error, and not be passed over.
@@ -41,11 +40,11 @@ func holdsConsumers(f *gather.File) bool {
 	named := strings.HasPrefix(strings.ToLower(filepath.Base(f.Path)), "consumers.")
 	switch f.Ext {
 	case ".yaml", ".yml":
-		return topKey.MatchString(f.Head) || (named || usesKey.MatchString(f.Head)) && !otherKey.MatchString(f.Head)
+		return topKey().MatchString(f.Head) || (named || usesKey().MatchString(f.Head)) && !otherKey().MatchString(f.Head)
 	case ".json", ".txt", "":
-		return topKey.MatchString(f.Head)
+		return topKey().MatchString(f.Head)
 	}
-	return f.Path == f.Root && f.Ext != ".sql" && topKey.MatchString(f.Head)
+	return f.Path == f.Root && f.Ext != ".sql" && topKey().MatchString(f.Head)
 }
 
 func (s *source) Read(f *gather.File) (bool, error) {

@@ -2,7 +2,6 @@ package declared
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
 	"lakeplan/internal/input"
@@ -126,7 +125,7 @@ const anyTable = "*"
 
 func isLocation(name string) bool { return strings.Contains(name, "/") }
 
-var subscript = regexp.MustCompile(`\[[^\]]*\]`)
+var subscript = input.Pattern(`\[[^\]]*\]`)
 
 // parseField also reads *, address.* and items[].qty.
 func parseField(text string) (lakeschema.Path, error) {
@@ -134,7 +133,7 @@ func parseField(text string) (lakeschema.Path, error) {
 		return nil, nil
 	}
 	if !strings.ContainsAny(text, "`\"") {
-		text = subscript.ReplaceAllString(text, "")
+		text = subscript().ReplaceAllString(text, "")
 	}
 	return lakeschema.ParsePath(strings.TrimSuffix(text, ".*"))
 }

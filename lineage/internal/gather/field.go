@@ -2,10 +2,10 @@ package gather
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 
 	"lakeplan/internal/fieldpath"
+	"lakeplan/internal/input"
 	"lakeplan/lakeschema"
 	"lakeplan/lineage"
 )
@@ -114,12 +114,12 @@ func successor(t *lineage.Target, f *lakeschema.Field) lakeschema.Path {
 	return nil
 }
 
-var shadowName = regexp.MustCompile(`(?i)^(.+)_(?:v\d+|old\d*)$`)
+var shadowName = input.Pattern(`(?i)^(.+)_(?:v\d+|old\d*)$`)
 
 // Shadowed returns the field of which a migration would call a copy by this name, as tags for tags_v2
 // and tags_old, or "". No schema file shows those copies, and the table has them only for a time.
 func Shadowed(name string) string {
-	if m := shadowName.FindStringSubmatch(name); m != nil {
+	if m := shadowName().FindStringSubmatch(name); m != nil {
 		return m[1]
 	}
 	return ""

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -118,11 +117,11 @@ func Script(file, text string) (*sqluse.Script, error) {
 	return m.script(current, file, text), nil
 }
 
-var uniqueSuffix = regexp.MustCompile(`[-_][0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12}$`)
+var uniqueSuffix = input.Pattern(`[-_][0-9a-f]{8}(?:-?[0-9a-f]{4}){3}-?[0-9a-f]{12}$`)
 
 func (m *metadata) script(v version, file, text string) *sqluse.Script {
 	// Only the catalog knows a view's name. Its location ends in it, unless the user chose another.
-	name := uniqueSuffix.ReplaceAllString(path.Base(strings.TrimRight(cmp.Or(m.Location, filepath.ToSlash(file)), "/")), "")
+	name := uniqueSuffix().ReplaceAllString(path.Base(strings.TrimRight(cmp.Or(m.Location, filepath.ToSlash(file)), "/")), "")
 	script := &sqluse.Script{Consumer: name, Owner: cmp.Or(m.Properties["owner"], v.Summary["user"]),
 		Defines: lakeschema.Path{name}, View: true, Catalog: v.Catalog, Dialect: v.Representations[0].Dialect}
 	if folder := path.Base(path.Dir(strings.TrimRight(m.Location, "/"))); strings.HasSuffix(folder, ".db") || slices.Contains(v.Namespace, folder) {
@@ -143,7 +142,7 @@ func (m *metadata) script(v version, file, text string) *sqluse.Script {
 		}
 	}
 	// Its line is that of the "sql" key, counted through the versions before it.
-	at, keys := 0, sqlKey.FindAllStringIndex(text, -1)
+	at, keys := 0, sqlKey().FindAllStringIndex(text, -1)
 	for _, earlier := range m.Versions[:slices.IndexFunc(m.Versions, func(other version) bool { return other.ID == v.ID })] {
 		at += len(earlier.Representations)
 	}
@@ -155,7 +154,7 @@ func (m *metadata) script(v version, file, text string) *sqluse.Script {
 	return script
 }
 
-var sqlKey = regexp.MustCompile(`"sql"\s*:`)
+var sqlKey = input.Pattern(`"sql"\s*:`)
 
 // Report queues the views, now that the newest file of each is known.
 func (s *source) Report(context.Context, *gather.Targets) error {

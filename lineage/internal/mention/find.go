@@ -1,11 +1,11 @@
 package mention
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"lakeplan/internal/input"
 	"lakeplan/internal/tablename"
 	"lakeplan/lakeschema"
 	"lakeplan/lineage/internal/gather"
@@ -43,20 +43,20 @@ const quotes = "\"'`\\[\\]\\\\"
 
 // Each is matched against what comes before a table's name.
 var (
-	qualifier  = regexp.MustCompile(`([$%@:&]?[\w-]+|[})>])[` + quotes + `]*\.[` + quotes + `]*$`)
-	inLocation = regexp.MustCompile(`(?:\w+:/|\$\w+|\})[^\s"',]*/$`)
-	afterFrom  = regexp.MustCompile(`(?i)\b(?:from|join|into|update|using|overwrite)[\s` + quotes + `]+$`)
-	afterKey   = regexp.MustCompile(`(?i)(?:table|relation|dataset)\w*(?:[\s:=(>` + quotes + `-]|\w+["']?,)+$`)
-	asValue    = regexp.MustCompile(`(?:[:=,\[]|\n\s*-)[ "']*$`)
-	queryWord  = regexp.MustCompile(`(?i)\b(?:select|insert|merge|delete|update)\b`)
+	qualifier  = input.Pattern(`([$%@:&]?[\w-]+|[})>])[` + quotes + `]*\.[` + quotes + `]*$`)
+	inLocation = input.Pattern(`(?:\w+:/|\$\w+|\})[^\s"',]*/$`)
+	afterFrom  = input.Pattern(`(?i)\b(?:from|join|into|update|using|overwrite)[\s` + quotes + `]+$`)
+	afterKey   = input.Pattern(`(?i)(?:table|relation|dataset)\w*(?:[\s:=(>` + quotes + `-]|\w+["']?,)+$`)
+	asValue    = input.Pattern(`(?:[:=,\[]|\n\s*-)[ "']*$`)
+	queryWord  = input.Pattern(`(?i)\b(?:select|insert|merge|delete|update)\b`)
 	escapes    = strings.NewReplacer(`\n`, "  ", `\t`, "  ", `\r`, "  ", `\/`, "/", "&quot;", `"`, "&#10;", " ", "&#13;", " ")
-	codePoint  = regexp.MustCompile(`\\u[0-9a-fA-F]{4}`)
+	codePoint  = input.Pattern(`\\u[0-9a-fA-F]{4}`)
 )
 
 // unescape spells what JSON and XML have escaped, and adds no line break.
 func unescape(text string) string {
 	if strings.Contains(text, `\u`) {
-		text = codePoint.ReplaceAllStringFunc(text, func(escape string) string {
+		text = codePoint().ReplaceAllStringFunc(text, func(escape string) string {
 			r, _, _, _ := strconv.UnquoteChar(escape, 0)
 			return string(max(r, ' '))
 		})
@@ -101,7 +101,7 @@ func (f *finder) meant(text string, start, end int) []gather.Match {
 	}
 	word, before := text[start:end], text[max(start-200, 0):start]
 	if strings.HasSuffix(before, "/") {
-		if place := inLocation.FindString(before); place != "" && !strings.HasPrefix(place, "http") {
+		if place := inLocation().FindString(before); place != "" && !strings.HasPrefix(place, "http") {
 			if strings.ContainsAny(place, "$}") {
 				return f.targets.ByName(lakeschema.Path{word})
 			}
@@ -110,7 +110,7 @@ func (f *finder) meant(text string, start, end int) []gather.Match {
 		return nil
 	}
 	if strings.HasSuffix(strings.TrimRight(before, "\"'`[\\"), ".") {
-		if m := qualifier.FindStringSubmatch(before); m != nil && !strings.ContainsAny(m[1], "$%@&})>") {
+		if m := qualifier().FindStringSubmatch(before); m != nil && !strings.ContainsAny(m[1], "$%@&})>") {
 			return f.targets.ByName(lakeschema.Path{strings.TrimPrefix(m[1], ":"), word})
 		}
 		return f.targets.ByName(lakeschema.Path{word})
@@ -121,12 +121,12 @@ func (f *finder) meant(text string, start, end int) []gather.Match {
 	has := func(words ...string) bool {
 		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(lower, word) })
 	}
-	if has("table", "relation", "dataset") && afterKey.MatchString(before) ||
-		has("from", "join", "into", "update", "using", "overwrite") && afterFrom.MatchString(before) && queryWord.MatchString(near) {
+	if has("table", "relation", "dataset") && afterKey().MatchString(before) ||
+		has("from", "join", "into", "update", "using", "overwrite") && afterFrom().MatchString(before) && queryWord().MatchString(near) {
 		return matches
 	}
 	return slices.DeleteFunc(matches, func(m gather.Match) bool {
 		schema := tablename.Split(m.Target.Name).Parent().Last()
-		return schema == "" || !strings.Contains(near, schema) || !asValue.MatchString(before)
+		return schema == "" || !strings.Contains(near, schema) || !asValue().MatchString(before)
 	})
 }

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"io"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -36,18 +35,18 @@ var (
 	// dbtOutput is what dbt writes beside its manifest.
 	dbtOutput = []string{"dbt.log", "graph_summary.json", "semantic_manifest.json"}
 	// describesTables finds a contract, a plan, dbt's artifacts, and table metadata.
-	describesTables = regexp.MustCompile(`(?m)^kind: *["']?DataContract|^dataContractSpecification:|"kind": *"DataContract"|"(?:dbt_schema_version|table-uuid|last-column-id|commitInfo)" *:|"metaData": ?\{"id": ?"[0-9a-f-]{36}"|^hoodie\.table\.name|"generator": "` + lakeschema.OwnSQL + `"`)
+	describesTables = input.Pattern(`(?m)^kind: *["']?DataContract|^dataContractSpecification:|"kind": *"DataContract"|"(?:dbt_schema_version|table-uuid|last-column-id|commitInfo)" *:|"metaData": ?\{"id": ?"[0-9a-f-]{36}"|^hoodie\.table\.name|"generator": "` + lakeschema.OwnSQL + `"`)
 	// Other tools' files look like dbt's properties, but hold queries.
-	dbtProperties = regexp.MustCompile(`(?m)^(?:sources:(?s:.*)\btables|models|snapshots|seeds):\s*(?:#.*\s*)*- +name:`)
-	queryKey      = regexp.MustCompile(`(?m)^[ -]*(?:query|sql):`)
-	ownConfig     = regexp.MustCompile(`(?i)^lakeplan\b.*\.ya?ml$`)
+	dbtProperties = input.Pattern(`(?m)^(?:sources:(?s:.*)\btables|models|snapshots|seeds):\s*(?:#.*\s*)*- +name:`)
+	queryKey      = input.Pattern(`(?m)^[ -]*(?:query|sql):`)
+	ownConfig     = input.Pattern(`(?i)^lakeplan\b.*\.ya?ml$`)
 )
 
 func (s *source) Read(f *gather.File) (bool, error) {
 	switch name := filepath.Base(f.Path); {
-	case f.Binary, slices.Contains(descriptions, f.Ext), slices.Contains(dbtOutput, name), ownConfig.MatchString(name):
-	case describesTables.MatchString(f.Head[:min(len(f.Head), 4096)]):
-	case (f.Ext == ".yml" || f.Ext == ".yaml") && dbtProperties.MatchString(f.Head) && !queryKey.MatchString(f.Head):
+	case f.Binary, slices.Contains(descriptions, f.Ext), slices.Contains(dbtOutput, name), ownConfig().MatchString(name):
+	case describesTables().MatchString(f.Head[:min(len(f.Head), 4096)]):
+	case (f.Ext == ".yml" || f.Ext == ".yaml") && dbtProperties().MatchString(f.Head) && !queryKey().MatchString(f.Head):
 	default:
 		s.files = append(s.files, &gather.File{Path: f.Path, Root: f.Root, Open: f.Open})
 	}

@@ -6,11 +6,11 @@ package mysql
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/xwb1989/sqlparser"
 
+	"lakeplan/internal/input"
 	"lakeplan/lineage/internal/sqluse"
 )
 
@@ -63,9 +63,9 @@ func skip(sql string, i int) (end int, blank bool) {
 
 var (
 	// The library reads only the start of these, and passes over any query inside.
-	unread = regexp.MustCompile(`(?i)^(?:create|alter|drop|truncate|analyze|explain|describe|desc|show|set|use|grant|revoke|commit|rollback|start|refresh)\b`)
+	unread = input.Pattern(`(?i)^(?:create|alter|drop|truncate|analyze|explain|describe|desc|show|set|use|grant|revoke|commit|rollback|start|refresh)\b`)
 	// The library takes "--x" and "//" for comments, where MySQL reads on.
-	falseComment = regexp.MustCompile(`^(?:--[^\s-]|//|/\*!)`)
+	falseComment = input.Pattern(`^(?:--[^\s-]|//|/\*!)`)
 )
 
 // Translate returns the statement in Spark's spelling, with each name at its first place.
@@ -76,12 +76,12 @@ func (Translator) Translate(statement sqluse.Text) (text sqluse.Text, err error)
 		if first < 0 && !blank {
 			first = i
 		}
-		if first >= 0 && strings.IndexByte("-/", sql[i]) >= 0 && falseComment.MatchString(sql[i:]) {
+		if first >= 0 && strings.IndexByte("-/", sql[i]) >= 0 && falseComment().MatchString(sql[i:]) {
 			return text, fmt.Errorf("%q may hide SQL", sql[i:min(i+3, len(sql))])
 		}
 		i = end
 	}
-	if first >= 0 && unread.MatchString(sql[first:]) {
+	if first >= 0 && unread().MatchString(sql[first:]) {
 		return statement.Slice(first, len(sql)), nil
 	}
 	defer func() { // the library panics on some malformed input

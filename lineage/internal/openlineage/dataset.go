@@ -1,11 +1,11 @@
 package openlineage
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"lakeplan/internal/fieldpath"
+	"lakeplan/internal/input"
 	"lakeplan/internal/tablename"
 	"lakeplan/lakeschema"
 	"lakeplan/lineage"
@@ -14,21 +14,21 @@ import (
 
 var (
 	// storage matches the namespaces whose datasets are named by a path.
-	storage = regexp.MustCompile(`(?i)^(file|dbfs|s3[an]?|gs|gcs|abfss?|wasbs?|adl|hdfs|viewfs|oss|ofs|o3fs)(:|$)`)
+	storage = input.Pattern(`(?i)^(file|dbfs|s3[an]?|gs|gcs|abfss?|wasbs?|adl|hdfs|viewfs|oss|ofs|o3fs)(:|$)`)
 	// database matches systems that hold no lake table, though often the source of one, by the same name.
-	database = regexp.MustCompile(`(?i)^(postgres|postgresql|mysql|mariadb|mssql|sqlserver|oracle|db2|mongodb|cassandra|kafka|pubsub)(:|$)`)
+	database = input.Pattern(`(?i)^(postgres|postgresql|mysql|mariadb|mssql|sqlserver|oracle|db2|mongodb|cassandra|kafka|pubsub)(:|$)`)
 	// glueName is how Glue's symlinks spell a table.
-	glueName = regexp.MustCompile(`^table/([^/]+)/([^/]+)$`)
+	glueName = input.Pattern(`^table/([^/]+)/([^/]+)$`)
 	// variant is what follows a table's name to read a branch, a snapshot, its changes or its metadata.
-	variant = regexp.MustCompile(`(?i)(\.(branch_|tag_|snapshot_id_|at_timestamp_)[^.]+|\.(changes|files|partitions|position_deletes)|[$@#][^.]*)$`)
+	variant = input.Pattern(`(?i)(\.(branch_|tag_|snapshot_id_|at_timestamp_)[^.]+|\.(changes|files|partitions|position_deletes)|[$@#][^.]*)$`)
 )
 
 // isPath reports whether the dataset is named by a path. A table's symlink has the warehouse as its namespace.
 func (d typedID) isPath() bool {
-	if glueName.MatchString(d.Name) && !storage.MatchString(d.Namespace) {
+	if glueName().MatchString(d.Name) && !storage().MatchString(d.Namespace) {
 		return false
 	}
-	return strings.Contains(d.Name, "/") || d.Type != "TABLE" && storage.MatchString(d.Namespace)
+	return strings.Contains(d.Name, "/") || d.Type != "TABLE" && storage().MatchString(d.Namespace)
 }
 
 func (d id) location() string {
@@ -41,7 +41,7 @@ func (d id) location() string {
 	return strings.TrimSuffix(d.Namespace, "/") + "/" + strings.TrimPrefix(d.Name, "/")
 }
 
-func (d id) tableName() string { return glueName.ReplaceAllString(d.Name, "$1.$2") }
+func (d id) tableName() string { return glueName().ReplaceAllString(d.Name, "$1.$2") }
 
 // catalog finds the targets that datasets are.
 type catalog struct {
@@ -85,10 +85,10 @@ func (c *catalog) matchOne(d typedID) []gather.Match {
 	}
 	named := c.targets.ByName(tablename.Split(d.tableName()))
 	if len(named) == 0 {
-		named = c.targets.ByName(tablename.Split(variant.ReplaceAllString(d.tableName(), "")))
+		named = c.targets.ByName(tablename.Split(variant().ReplaceAllString(d.tableName(), "")))
 		limit(named, gather.Likely)
 	}
-	if database.MatchString(d.Namespace) {
+	if database().MatchString(d.Namespace) {
 		limit(named, gather.Likely)
 	}
 	return append(located, named...)
@@ -110,13 +110,13 @@ func (c *catalog) label(dataset id) string {
 	return dataset.location()
 }
 
-var subscript = regexp.MustCompile(`\[[^\]]*\]`)
+var subscript = input.Pattern(`\[[^\]]*\]`)
 
 // fieldPaths returns the paths that a column's name may mean. Producers join nested names with dots
 // and quote nothing, so a.b is also the column of that name, if the table has one.
 func fieldPaths(t *lineage.Target, name string) []lakeschema.Path {
 	literal := lakeschema.Path{name}
-	nested, err := lakeschema.ParsePath(strings.TrimSuffix(subscript.ReplaceAllString(name, ""), ".*"))
+	nested, err := lakeschema.ParsePath(strings.TrimSuffix(subscript().ReplaceAllString(name, ""), ".*"))
 	switch {
 	case err != nil || nested.Equal(literal):
 		return []lakeschema.Path{literal}

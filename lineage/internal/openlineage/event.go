@@ -100,14 +100,14 @@ type schemaField struct {
 }
 
 var (
-	stampKey = regexp.MustCompile(`"(eventType|eventTime|schemaURL|runId)"\s*:`)
-	jobKey   = regexp.MustCompile(`"job"\s*:`)
-	dataKey  = regexp.MustCompile(`"(inputs|outputs|dataset|run)"\s*:`)
-	firstKey = regexp.MustCompile(`\A[\s\[]*\{\s*"(eventType|eventTime)"`)
+	stampKey = input.Pattern(`"(eventType|eventTime|schemaURL|runId)"\s*:`)
+	jobKey   = input.Pattern(`"job"\s*:`)
+	dataKey  = input.Pattern(`"(inputs|outputs|dataset|run)"\s*:`)
+	firstKey = input.Pattern(`\A[\s\[]*\{\s*"(eventType|eventTime)"`)
 	// A log of queries may have a time and a job too, but none of these.
-	ownKey   = regexp.MustCompile(`"(inputs|outputs|dataset|facets|schemaURL|producer)"\s*:`)
-	queryKey = regexp.MustCompile(`(?i)"(query|sql|statement)\w*"\s*:\s*"`)
-	otherKey = regexp.MustCompile(`\A\s*\{\s*"(\$schema|metadata)"\s*:`)
+	ownKey   = input.Pattern(`"(inputs|outputs|dataset|facets|schemaURL|producer)"\s*:`)
+	queryKey = input.Pattern(`(?i)"(query|sql|statement)\w*"\s*:\s*"`)
+	otherKey = input.Pattern(`\A\s*\{\s*"(\$schema|metadata)"\s*:`)
 )
 
 // codeAndProse are files that may quote an event. Logs of events have any name.
@@ -115,16 +115,16 @@ var codeAndProse = strings.Fields(".sql .hql .py .ipynb .java .scala .js .sh .md
 
 // holdsEvents goes by keys and not by syntax, so that a damaged file is an error and is not passed over.
 func holdsEvents(f *gather.File) bool {
-	if slices.Contains(codeAndProse, f.Ext) || queryKey.MatchString(f.Head) && !ownKey.MatchString(f.Head) {
+	if slices.Contains(codeAndProse, f.Ext) || queryKey().MatchString(f.Head) && !ownKey().MatchString(f.Head) {
 		return false
 	}
 	signs := 0
-	for _, key := range []*regexp.Regexp{stampKey, jobKey, dataKey} {
+	for _, key := range []*regexp.Regexp{stampKey(), jobKey(), dataKey()} {
 		if key.MatchString(f.Head) {
 			signs++
 		}
 	}
-	return firstKey.MatchString(f.Head) || signs >= 2 && !otherKey.MatchString(f.Head)
+	return firstKey().MatchString(f.Head) || signs >= 2 && !otherKey().MatchString(f.Head)
 }
 
 // decode passes on each event of a text that holds events, or arrays of them, one after another.

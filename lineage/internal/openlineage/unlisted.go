@@ -1,10 +1,10 @@
 package openlineage
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"lakeplan/internal/input"
 	"lakeplan/internal/tablename"
 	"lakeplan/lineage"
 	"lakeplan/lineage/internal/gather"
@@ -12,12 +12,12 @@ import (
 
 // A producer that cannot parse a job's SQL still sends it, with no inputs or with only some.
 
-var tableInSQL = regexp.MustCompile("(?i)(?:\\b(?:from|join|into|update|using|table)\\s+|(,)\\s*)([\\pL\\d_.`\"]+)")
+var tableInSQL = input.Pattern("(?i)(?:\\b(?:from|join|into|update|using|table)\\s+|(,)\\s*)([\\pL\\d_.`\"]+)")
 
 // namedTables returns the targets that a query names with their schema, and those that it names bare.
 func namedTables(query string, targets *gather.Targets) (qualified, bare []gather.Match) {
 	seen := map[string]bool{}
-	for _, m := range tableInSQL.FindAllStringSubmatch(query, -1) {
+	for _, m := range tableInSQL().FindAllStringSubmatch(query, -1) {
 		dotted := strings.Contains(m[2], ".")
 		if seen[m[2]] || !dotted && m[1] != "" {
 			continue

@@ -1,21 +1,21 @@
 package querylog
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
+	"lakeplan/internal/input"
 	"lakeplan/internal/sqlsyntax"
 	"lakeplan/lakeschema"
 	"lakeplan/lineage/internal/sqluse"
 )
 
 var (
-	cutMark = regexp.MustCompile(`(?i)(?:(?:\.\.\.|…)\s*)?(?:\.\.\.|…|[\[(<]\s*truncated[^\n]{0,40}[\])>]|\(\d+ more \w+\)|\.\.\.\s*truncated)\s*$`)
+	cutMark = input.Pattern(`(?i)(?:(?:\.\.\.|…)\s*)?(?:\.\.\.|…|[\[(<]\s*truncated[^\n]{0,40}[\])>]|\(\d+ more \w+\)|\.\.\.\s*truncated)\s*$`)
 	// limits are the lengths to which engines and exports cut a query.
 	limits  = []int{255, 256, 500, 512, 1000, 1024, 2000, 2048, 4000, 4096, 5000, 8000, 8192, 10000, 16384, 32767, 65535, 65536, 100000, 262144, 1000000}
-	clause  = regexp.MustCompile(`(?i)\b(?:select|from|where|join|and|or|by|union)\s`)
+	clause  = input.Pattern(`(?i)\b(?:select|from|where|join|and|or|by|union)\s`)
 	escapes = strings.NewReplacer(`\n`, "\n", `\r`, "\n", `\t`, "\t")
 )
 
@@ -53,7 +53,7 @@ func lacksFrom(query string) bool {
 func damage(query string, atLimit bool) []sqluse.Opaque {
 	kept := query
 	if tail := max(len(query)-64, 0); strings.Contains(query[tail:], "...") || strings.ContainsAny(query[tail:], "…])>") {
-		kept = query[:tail] + cutMark.ReplaceAllString(query[tail:], "")
+		kept = query[:tail] + cutMark().ReplaceAllString(query[tail:], "")
 	}
 	if (kept != query || atLimit || lacksFrom(query)) && kept != "" && !strings.Contains(query, "/* "+lakeschema.OwnSQL+" */") {
 		const reason = "the log cut the query short"
@@ -66,7 +66,7 @@ func damage(query string, atLimit bool) []sqluse.Opaque {
 		return nil
 	}
 	tokens := sqlsyntax.Tokenize(query, sqlsyntax.Spark)
-	if last := tokens[len(tokens)-1]; last.Kind == sqlsyntax.Comment && strings.HasPrefix(last.Text, "--") && clause.MatchString(last.Text) {
+	if last := tokens[len(tokens)-1]; last.Kind == sqlsyntax.Comment && strings.HasPrefix(last.Text, "--") && clause().MatchString(last.Text) {
 		return []sqluse.Opaque{{Text: sqluse.Plain(query), Reason: "the log has no line breaks, so the end of a -- comment is not known"}}
 	}
 	return nil

@@ -4,12 +4,13 @@ import (
 	"encoding/json"
 	"maps"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 	"unicode"
+
+	"lakeplan/internal/input"
 )
 
 // The keys of an entry, in lower case and without separators, best first.
@@ -76,7 +77,7 @@ func (e entry) flatten(object map[string]any, depth int) {
 }
 
 // statementWord is how SQL starts, even if it was cut short.
-var statementWord = regexp.MustCompile(`(?i)^[\s(]*(?:--|/\*|(?:select|with|insert|merge|update|delete|create|alter|drop|show|describe|explain|use|set|call|execute|from|table)\b)`)
+var statementWord = input.Pattern(`(?i)^[\s(]*(?:--|/\*|(?:select|with|insert|merge|update|delete|create|alter|drop|show|describe|explain|use|set|call|execute|from|table)\b)`)
 
 var layouts = []string{time.RFC3339, time.DateTime, "2006-01-02T15:04:05", "2006-01-02 15:04:05Z07:00", "2006-01-02 15:04:05 Z07:00",
 	"2006-01-02T15:04:05Z0700", "2006-01-02 15:04:05 Z0700", "2006-01-02 15:04:05Z07", "2006-01-02 15:04", time.DateOnly, "20060102",

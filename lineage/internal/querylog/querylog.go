@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -69,9 +68,9 @@ func (h *harvest) offer(key, value string, e entry, line int) {
 	case sqluse.StartsAsSQL(value):
 		h.holdsSQL[key] = true
 		h.add(e.record(value, line))
-	case statementWord.MatchString(value):
+	case statementWord().MatchString(value):
 		h.doubtful[key] = append(h.doubtful[key], e.record(value, line))
-	case e.query() == "" && holdsQuery.MatchString(value):
+	case e.query() == "" && holdsQuery().MatchString(value):
 		h.wrapped = append(h.wrapped, e.record(value, line))
 	}
 }
@@ -84,9 +83,9 @@ func (h *harvest) all() []record {
 }
 
 var (
-	startsAsJSON = regexp.MustCompile(`^\[?\s*\{\s*["}]`)
-	holdsQuery   = regexp.MustCompile(`(?is)\bselect\s.*\bfrom\s`)
-	sqlValue     = regexp.MustCompile(`(?i)":\s*"(?:\s|\\n)*(?:select|with)(?:\s|\\n)`)
+	startsAsJSON = input.Pattern(`^\[?\s*\{\s*["}]`)
+	holdsQuery   = input.Pattern(`(?is)\bselect\s.*\bfrom\s`)
+	sqlValue     = input.Pattern(`(?i)":\s*"(?:\s|\\n)*(?:select|with)(?:\s|\\n)`)
 )
 
 func (s *source) Read(f *gather.File) (bool, error) {
@@ -96,9 +95,9 @@ func (s *source) Read(f *gather.File) (bool, error) {
 	)
 	named := f.Path == f.Root
 	switch head := strings.TrimSpace(f.Head); {
-	case (named || slices.Contains([]string{".json", ".jsonl", ".ndjson", ".log", ".txt", ""}, f.Ext)) && startsAsJSON.MatchString(head):
+	case (named || slices.Contains([]string{".json", ".jsonl", ".ndjson", ".log", ".txt", ""}, f.Ext)) && startsAsJSON().MatchString(head):
 		// Only a file of records is a log whatever its keys. Other JSON may be anything.
-		if mentionsQuery(head) || (named || f.Ext == ".jsonl" || f.Ext == ".ndjson") && sqlValue.MatchString(head) {
+		if mentionsQuery(head) || (named || f.Ext == ".jsonl" || f.Ext == ".ndjson") && sqlValue().MatchString(head) {
 			records, err = readJSON(f)
 		}
 	case f.Ext == ".csv", f.Ext == ".tsv":
@@ -108,7 +107,7 @@ func (s *source) Read(f *gather.File) (bool, error) {
 		return true, err
 	}
 	// "query" is also the key of searches and metrics. A header with no rows is the log of a quiet day.
-	if quiet := records != nil && len(records) == 0; !quiet && !slices.ContainsFunc(records, func(r record) bool { return statementWord.MatchString(r.query) }) {
+	if quiet := records != nil && len(records) == 0; !quiet && !slices.ContainsFunc(records, func(r record) bool { return statementWord().MatchString(r.query) }) {
 		return false, nil
 	}
 	return true, s.add(f, records)

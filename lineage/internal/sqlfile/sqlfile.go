@@ -4,10 +4,10 @@ package sqlfile
 import (
 	"context"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"lakeplan/internal/input"
 	"lakeplan/lakeschema"
 	"lakeplan/lineage/internal/gather"
 	"lakeplan/lineage/internal/sqluse"
@@ -21,10 +21,10 @@ type source struct{ set *sqluse.Set }
 var (
 	extensions    = []string{"sql", "hql", "hiveql", "ddl", "dml", "sqlx", "sparksql", "trino", "presto", "athena", "mysql", "psql", "pgsql", "tsql", "bqsql"}
 	wrappers      = []string{"j2", "jinja", "jinja2", "tpl", "tmpl", "template", "gz"}
-	definition    = regexp.MustCompile(`(?s)\{%-?\s*(?:macro|test|materialization)\s.*?\{%-?\s*end(?:macro|test|materialization)\s*-?%\}|\{#.*?#\}|--[^\n]*|/\*.*?\*/`)
-	declaration   = regexp.MustCompile(`(?s)\{%-?\s*(?:(?:macro|test)\s.*?%\}|(?:set|for)\s+\w+)`)
-	tableVariable = regexp.MustCompile(`(?i)\b(?:from|join|into)\s+\{\{-?\s*(\w+)`)
-	dbtModel      = regexp.MustCompile(`\{\{-?\s*(?:ref|source|config)\s*\(`)
+	definition    = input.Pattern(`(?s)\{%-?\s*(?:macro|test|materialization)\s.*?\{%-?\s*end(?:macro|test|materialization)\s*-?%\}|\{#.*?#\}|--[^\n]*|/\*.*?\*/`)
+	declaration   = input.Pattern(`(?s)\{%-?\s*(?:(?:macro|test)\s.*?%\}|(?:set|for)\s+\w+)`)
+	tableVariable = input.Pattern(`(?i)\b(?:from|join|into)\s+\{\{-?\s*(\w+)`)
+	dbtModel      = input.Pattern(`\{\{-?\s*(?:ref|source|config)\s*\(`)
 )
 
 func (s source) Read(f *gather.File) (bool, error) {
@@ -52,7 +52,7 @@ func (s source) Read(f *gather.File) (bool, error) {
 		return true, nil
 	}
 	script.Macros = isMacros(text)
-	if strings.Contains(text, "{{") && dbtModel.MatchString(text) {
+	if strings.Contains(text, "{{") && dbtModel().MatchString(text) {
 		script.Defines = lakeschema.Path{name[0]}
 		script.Ref = func(function string, _ []string) string {
 			if function == "this" {
@@ -67,11 +67,11 @@ func (s source) Read(f *gather.File) (bool, error) {
 
 // isMacros reports whether text only defines macros, which get all their tables from their callers.
 func isMacros(text string) bool {
-	if !strings.Contains(text, "{%") || strings.Contains(text, "var(") || strings.TrimSpace(definition.ReplaceAllString(text, "")) != "" {
+	if !strings.Contains(text, "{%") || strings.Contains(text, "var(") || strings.TrimSpace(definition().ReplaceAllString(text, "")) != "" {
 		return false
 	}
-	declared := strings.FieldsFunc(strings.Join(declaration.FindAllString(text, -1), " "), func(r rune) bool { return strings.ContainsRune(" \t\n(),=", r) })
-	return !slices.ContainsFunc(tableVariable.FindAllStringSubmatch(text, -1), func(m []string) bool { return !slices.Contains(declared, m[1]) })
+	declared := strings.FieldsFunc(strings.Join(declaration().FindAllString(text, -1), " "), func(r rune) bool { return strings.ContainsRune(" \t\n(),=", r) })
+	return !slices.ContainsFunc(tableVariable().FindAllStringSubmatch(text, -1), func(m []string) bool { return !slices.Contains(declared, m[1]) })
 }
 
 // Report has nothing to add: the set reports for all SQL.

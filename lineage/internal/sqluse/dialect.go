@@ -115,7 +115,7 @@ func (s *session) runDialect(text Text, isTrino, guess bool) {
 			s.keep(also)
 		default:
 			s.giveUpOn(text, parsed)
-			if word := strings.ToUpper(firstWord.FindString(sql)); word == "USE" {
+			if word := strings.ToUpper(firstWord().FindString(sql)); word == "USE" {
 				s.defaults = defaults{}
 			}
 		}

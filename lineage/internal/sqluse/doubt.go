@@ -2,12 +2,12 @@ package sqluse
 
 import (
 	"iter"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
+	"lakeplan/internal/input"
 	"lakeplan/internal/sqlsyntax"
 	"lakeplan/lakeschema"
 )
@@ -48,12 +48,12 @@ func (r *resolver) doubt(span sqlsyntax.Span, reason string, where scan) {
 func isNameRune(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }
 
 var (
-	quoted       = regexp.MustCompile(`'[^']*'|"[^"]*"`)
-	location     = regexp.MustCompile("[^\\s'\"`,()=]*/[^\\s'\"`,()]+")
-	beforeTable  = regexp.MustCompile("(?i)\\b(?:from|join|into|table|update|using|overwrite)[\\s`\"]*$")
-	tableWord    = regexp.MustCompile(`(?i)\b(?:from|join|into|tables?|update|using|overwrite)\b`)
-	queryWord    = regexp.MustCompile(`(?is)^\W*(?:(?:select|with)\s.*\bfrom|insert\s+(?:into|overwrite)|merge\s+into|delete\s+from)\s`)
-	computedName = regexp.MustCompile(`(?i)\bidentifier\s*\(\s*(?:'[^']*'\s*\))?|\bexecute\s+immediate\s*(?:'[^']*'\s*(?:$|using\b|into\b))?`)
+	quoted       = input.Pattern(`'[^']*'|"[^"]*"`)
+	location     = input.Pattern("[^\\s'\"`,()=]*/[^\\s'\"`,()]+")
+	beforeTable  = input.Pattern("(?i)\\b(?:from|join|into|table|update|using|overwrite)[\\s`\"]*$")
+	tableWord    = input.Pattern(`(?i)\b(?:from|join|into|tables?|update|using|overwrite)\b`)
+	queryWord    = input.Pattern(`(?is)^\W*(?:(?:select|with)\s.*\bfrom|insert\s+(?:into|overwrite)|merge\s+into|delete\s+from)\s`)
+	computedName = input.Pattern(`(?i)\bidentifier\s*\(\s*(?:'[^']*'\s*\))?|\bexecute\s+immediate\s*(?:'[^']*'\s*(?:$|using\b|into\b))?`)
 )
 
 // searched returns the doubt's text, with blanks over the parts that cannot name a table.
@@ -62,7 +62,7 @@ func (d *doubt) searched() string {
 	var spans [][]int
 	switch d.where {
 	case inStrings, inTags, inLocations:
-		spans = quoted.FindAllStringIndex(sql, -1)
+		spans = quoted().FindAllStringIndex(sql, -1)
 	case inSQL:
 		// Dialects disagree on what is a string or a comment.
 		if strings.ContainsAny(sql, `\#`) || len(sql) > sqlsyntax.MaxTokens {
@@ -128,7 +128,7 @@ func dottedNames(text string) iter.Seq2[int, lakeschema.Path] {
 func (d *doubt) names(text string) iter.Seq2[int, lakeschema.Path] {
 	return func(yield func(int, lakeschema.Path) bool) {
 		// In a program's messages and docstrings, a table's bare name is just a word.
-		prose := d.where == inCode && !d.program && len(strings.Fields(text)) > 3 && !tableWord.MatchString(text)
+		prose := d.where == inCode && !d.program && len(strings.Fields(text)) > 3 && !tableWord().MatchString(text)
 		for offset, run := range dottedNames(text) {
 			for n := 1; n <= min(len(run), maxQualifier); n++ {
 				if n == 1 && prose {
@@ -142,7 +142,7 @@ func (d *doubt) names(text string) iter.Seq2[int, lakeschema.Path] {
 				}
 			}
 		}
-		if start := queryStart.FindStringIndex(text); start != nil && (d.where == inSQL || d.where == inCode) {
+		if start := queryStart().FindStringIndex(text); start != nil && (d.where == inSQL || d.where == inCode) {
 			for offset, name := range openTables(text, start[0]) {
 				if !yield(offset, d.qualify(name)) {
 					return
@@ -150,7 +150,7 @@ func (d *doubt) names(text string) iter.Seq2[int, lakeschema.Path] {
 			}
 		}
 		if d.where == inSQL {
-			for _, m := range computedName.FindAllStringIndex(text, -1) {
+			for _, m := range computedName().FindAllStringIndex(text, -1) {
 				if !strings.Contains(text[m[0]:m[1]], "'") && !yield(m[0], lakeschema.Path{Hole}) {
 					return
 				}
@@ -166,9 +166,9 @@ func (d *doubt) mayBeTable(text string, offset int, name lakeschema.Path) bool {
 	case d.where == inCode:
 		literal := func(part string) bool { return len(strings.Trim(part, holes+"_")) > 1 }
 		return slices.ContainsFunc(name, literal) && (len(name) > 1 || len(name[0]) == len(text)) ||
-			beforeTable.MatchString(before) && queryWord.MatchString(text)
+			beforeTable().MatchString(before) && queryWord().MatchString(text)
 	case d.where == inSQL && strings.Trim(text, holes+" \t\n") == "": // the placeholder is the statement
 		return true
 	}
-	return beforeTable.MatchString(before)
+	return beforeTable().MatchString(before)
 }

@@ -2,7 +2,6 @@ package sqluse
 
 import (
 	"path/filepath"
-	"regexp"
 	"strings"
 	"sync"
 
@@ -12,7 +11,7 @@ import (
 	"lakeplan/lineage/internal/gather"
 )
 
-var setting = regexp.MustCompile(`(?i)^(?:--|#|//|/\*)\s*(owner|dialect)\s*:\s*(.*?)\s*(?:\*/)?$`)
+var setting = input.Pattern(`(?i)^(?:--|#|//|/\*)\s*(owner|dialect)\s*:\s*(.*?)\s*(?:\*/)?$`)
 
 // File counts a file and returns a script for it, with no parts yet. The consumer is the file's path
 // under its root. Comments at the top may give "owner:" and "dialect:".
@@ -33,7 +32,7 @@ func (s *Set) File(f *gather.File, kind, text string) *Script {
 		if line = strings.TrimSpace(line); line != "" && !strings.ContainsAny(line[:1], "-#/") {
 			break
 		}
-		switch m := setting.FindStringSubmatch(line); {
+		switch m := setting().FindStringSubmatch(line); {
 		case m == nil:
 		case strings.EqualFold(m[1], "owner"):
 			script.Owner = m[2]

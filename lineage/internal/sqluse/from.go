@@ -1,10 +1,10 @@
 package sqluse
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"lakeplan/internal/input"
 	"lakeplan/internal/sqlsyntax"
 	"lakeplan/lakeschema"
 	"lakeplan/lineage/internal/gather"
@@ -146,11 +146,11 @@ func (r *resolver) columnsOf(t *table) []column {
 
 var (
 	// sameRows are the parts of an Iceberg table that have its columns.
-	sameRows = regexp.MustCompile(`(?i)^(?:changes|(?:branch|tag|snapshot_id|at_timestamp)_.+)$`)
+	sameRows = input.Pattern(`(?i)^(?:changes|(?:branch|tag|snapshot_id|at_timestamp)_.+)$`)
 	// hudiView ends the names under which Hudi registers a merge-on-read table.
-	hudiView = regexp.MustCompile(`(?i)_r[ot]$`)
+	hudiView = input.Pattern(`(?i)_r[ot]$`)
 	// statistics are those that have some of its columns' names.
-	statistics = regexp.MustCompile(`(?i)^(?:partitions|position_deletes|(?:all_)?(?:entries|(?:data_|delete_)?files))$`)
+	statistics = input.Pattern(`(?i)^(?:partitions|position_deletes|(?:all_)?(?:entries|(?:data_|delete_)?files))$`)
 )
 
 // table looks up a stored table or view.
@@ -175,17 +175,17 @@ func (r *resolver) table(ref sqlsyntax.Name) *table {
 		} else if before, _, ok := strings.Cut(last, "@"); ok { // Delta's orders@v3
 			base, part = base.Child(before), "changes"
 		}
-		switch stem := hudiView.ReplaceAllString(last, ""); {
+		switch stem := hudiView().ReplaceAllString(last, ""); {
 		case len(base) == 1 && strings.EqualFold(base[0], "live"):
 			r.doubts = append(r.doubts, doubt{name: lakeschema.Path{last}, pos: pos, reason: "LIVE stands for the pipeline's schema, which is not known"})
 		case stem != last && stem != "":
 			r.doubts = append(r.doubts, doubt{name: r.qualify(base.Child(stem)), pos: pos, reason: last + " may be Hudi's view of the table"})
 		case len(base) == 0:
-		case sameRows.MatchString(part):
+		case sameRows().MatchString(part):
 			if base, found := r.catalog.lookup(r.qualify(base)); found != nil {
 				name, matches = base, found
 			}
-		case statistics.MatchString(part):
+		case statistics().MatchString(part):
 			r.doubts = append(r.doubts, doubt{name: r.qualify(base), pos: pos, words: r.source,
 				reason: "it names the field, and reads the table's " + part})
 		}

@@ -2,10 +2,10 @@ package sqluse
 
 import (
 	"iter"
-	"regexp"
 	"slices"
 	"strings"
 
+	"lakeplan/internal/input"
 	"lakeplan/internal/tablename"
 	"lakeplan/lakeschema"
 	"lakeplan/lineage"
@@ -18,26 +18,28 @@ func IsOwnMark(comment string) bool {
 }
 
 // Each word needs its sequel, so that prose which starts with one is not taken.
-var startsAsSQL = regexp.MustCompile(`(?is)^(?:[\s(]+|--[^\n]*\n|/\*.*?\*/)*(?:select\s.*\bfrom\s|with\s+\S+\s+as\s*\(|insert\s+(?:into|overwrite)\s|merge\s+into\s|delete\s+from\s|update\s+\S+\s+set\s|create\s[\w\s]*(?:view|table)\s|use\s+\S+\s*;)`)
+var startsAsSQL = input.Pattern(`(?is)^(?:[\s(]+|--[^\n]*\n|/\*.*?\*/)*(?:select\s.*\bfrom\s|with\s+\S+\s+as\s*\(|insert\s+(?:into|overwrite)\s|merge\s+into\s|delete\s+from\s|update\s+\S+\s+set\s|create\s[\w\s]*(?:view|table)\s|use\s+\S+\s*;)`)
 
 // StartsAsSQL reports whether text opens with a query, a write, a definition or USE.
-func StartsAsSQL(text string) bool { return startsAsSQL.MatchString(text) }
+func StartsAsSQL(text string) bool { return startsAsSQL().MatchString(text) }
 
 // foreign are the placeholders of shells, Databricks widgets, str.format and printf. No SQL looks like them.
 const foreign = `\{\{[^{}\n]*\}\}|\$\{[^{}\n]*\}|\$\(\w+\)|\$\w+|\{[\w.\[\]]*\}|%\(\w+\)s|%[sv]\b`
 
+// Where only a table can stand, bind variables and the like are placeholders too.
+const foreignOrBound = foreign + `|[:@&]+\w+|<\w+>`
+
 var (
-	foreignHole = regexp.MustCompile(foreign)
-	// Where only a table can stand, bind variables and the like are placeholders too.
-	tableHole  = regexp.MustCompile(foreign + `|[:@&]+\w+|<\w+>`)
-	tablePlace = regexp.MustCompile(`(?i)\b(?:from|join|into|overwrite|table|update|using)\s+((?:[\w.` + "`" + `"]|` + tableHole.String() + `)+)`)
-	queryStart = regexp.MustCompile(`(?i)\b(?:select\s|insert\s+(?:into|overwrite)\s|merge\s+into\s|delete\s+from\s)`)
+	foreignHole = input.Pattern(foreign)
+	tableHole   = input.Pattern(foreignOrBound)
+	tablePlace  = input.Pattern(`(?i)\b(?:from|join|into|overwrite|table|update|using)\s+((?:[\w.` + "`" + `"]|` + foreignOrBound + `)+)`)
+	queryStart  = input.Pattern(`(?i)\b(?:select\s|insert\s+(?:into|overwrite)\s|merge\s+into\s|delete\s+from\s)`)
 )
 
 // withHoles returns text with a hole for each foreign placeholder, if it has any.
 func withHoles(text Text) (Text, bool) {
 	var b Builder
-	at, spans := 0, foreignHole.FindAllStringIndex(text.SQL, -1)
+	at, spans := 0, foreignHole().FindAllStringIndex(text.SQL, -1)
 	for _, span := range spans {
 		b.Add(text.SQL[at:span[0]], at)
 		b.Add(Hole, span[0])
@@ -50,8 +52,8 @@ func withHoles(text Text) (Text, bool) {
 // openTables yields, as patterns, the tables from an offset on whose names hold a foreign placeholder.
 func openTables(text string, from int) iter.Seq2[int, lakeschema.Path] {
 	return func(yield func(int, lakeschema.Path) bool) {
-		for _, m := range tablePlace.FindAllStringSubmatchIndex(text[from:], -1) {
-			name := tableHole.ReplaceAllLiteralString(text[from+m[2]:from+m[3]], Hole)
+		for _, m := range tablePlace().FindAllStringSubmatchIndex(text[from:], -1) {
+			name := tableHole().ReplaceAllLiteralString(text[from+m[2]:from+m[3]], Hole)
 			if hasHole(name) && !yield(from+m[2], strings.Split(unquoter.Replace(name), ".")) {
 				return
 			}

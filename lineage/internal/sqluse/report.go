@@ -160,7 +160,7 @@ func (r *report) settle(st *statement, d *doubt) {
 	}
 	text := d.searched()
 	if strings.Contains(text, "/") {
-		for _, span := range location.FindAllStringIndex(text, -1) {
+		for _, span := range location().FindAllStringIndex(text, -1) {
 			if matches := r.catalog.targets.ByLocation(text[span[0]:span[1]]); matches != nil {
 				r.possible(st, d, r.catalog.table(nil, matches, d.text.Origin(span[0])))
 			}

@@ -1,10 +1,10 @@
 package sqluse
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"lakeplan/internal/input"
 	"lakeplan/internal/sqlsyntax"
 	"lakeplan/lakeschema"
 )
@@ -209,7 +209,7 @@ func (r *resolver) merge(s *sqlsyntax.Merge) {
 }
 
 // foreignTable matches the options with which a connector, such as JDBC, is given its source.
-var foreignTable = regexp.MustCompile(`(?is)\b(?:options|with)\s*\(.*\b(?:query|dbtable|table|table-name)['"]?\s*=?\s*['"]`)
+var foreignTable = input.Pattern(`(?is)\b(?:options|with)\s*\(.*\b(?:query|dbtable|table|table-name)['"]?\s*=?\s*['"]`)
 
 func (r *resolver) createTable(s *sqlsyntax.CreateTable) {
 	var columns []column
@@ -224,7 +224,7 @@ func (r *resolver) createTable(s *sqlsyntax.CreateTable) {
 		columns = r.tableColumns(&sqlsyntax.Table{Name: s.Like})
 	default:
 		// A table's own definition is no use of it, but another table over its files is.
-		if _, own := r.catalog.lookup(r.qualify(s.Name.Parts())); own == nil && foreignTable.MatchString(r.source) {
+		if _, own := r.catalog.lookup(r.qualify(s.Name.Parts())); own == nil && foreignTable().MatchString(r.source) {
 			r.doubt(s.Span, "it declares "+s.Name.String()+" over a query or a table, in its options", inStrings)
 		} else if own == nil {
 			r.doubt(s.Span, "it declares "+s.Name.String()+" over the table's files", inLocations)

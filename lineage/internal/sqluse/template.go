@@ -1,9 +1,10 @@
 package sqluse
 
 import (
-	"regexp"
 	"strings"
 	"unicode/utf8"
+
+	"lakeplan/internal/input"
 )
 
 // template is SQL with Jinja and ${var} placeholders. It is never run: each combination of
@@ -34,12 +35,12 @@ type piece struct {
 }
 
 var (
-	jinjaCall  = regexp.MustCompile(`(?s)^([\w.]+)\s*\((.*)\)$`)
-	jinjaArgs  = regexp.MustCompile(`^\s*(?:\w+\s*=\s*)?['"]([\w .$-]+)['"]\s*(?:,\s*(?:\w+\s*=\s*)?['"]([\w .$-]+)['"]\s*)?(?:,\s*v(?:ersion)?\s*=\s*['"]?([\w.]+)['"]?\s*)?$`)
-	jinjaValue = regexp.MustCompile(`^(?:var|env_var|macros\.[\w.]+|[\w.]+\.(?:strftime|isoformat|format|date))$`)
-	assignment = regexp.MustCompile(`(?i)\bset\s+(?:\w+:)?([\w.]+)\s*=\s*([^;\n]*)`)
-	plainValue = regexp.MustCompile(`^(?:['"]?[\d-]|(?:var|env_var)\()`)
-	firstWord  = regexp.MustCompile(`^\w*`)
+	jinjaCall  = input.Pattern(`(?s)^([\w.]+)\s*\((.*)\)$`)
+	jinjaArgs  = input.Pattern(`^\s*(?:\w+\s*=\s*)?['"]([\w .$-]+)['"]\s*(?:,\s*(?:\w+\s*=\s*)?['"]([\w .$-]+)['"]\s*)?(?:,\s*v(?:ersion)?\s*=\s*['"]?([\w.]+)['"]?\s*)?$`)
+	jinjaValue = input.Pattern(`^(?:var|env_var|macros\.[\w.]+|[\w.]+\.(?:strftime|isoformat|format|date))$`)
+	assignment = input.Pattern(`(?i)\bset\s+(?:\w+:)?([\w.]+)\s*=\s*([^;\n]*)`)
+	plainValue = input.Pattern(`^(?:['"]?[\d-]|(?:var|env_var)\()`)
+	firstWord  = input.Pattern(`^\w*`)
 )
 
 func isTemplate(sql string) bool {
@@ -49,8 +50,8 @@ func isTemplate(sql string) bool {
 func parseTemplate(text Text, ref func(string, []string) string) *template {
 	t := &template{text: text, ref: ref, root: &branch{}, code: map[string]bool{}, choices: map[string]int{}}
 	sql := text.SQL
-	for _, m := range assignment.FindAllStringSubmatch(sql, -1) {
-		t.code[m[1]] = t.code[m[1]] || !plainValue.MatchString(m[2])
+	for _, m := range assignment().FindAllStringSubmatch(sql, -1) {
+		t.code[m[1]] = t.code[m[1]] || !plainValue().MatchString(m[2])
 	}
 	open := []*branch{t.root}
 	closers := map[string]int{}
@@ -130,14 +131,14 @@ func (t *template) variable(name string) string {
 }
 
 func (t *template) expression(body string, start, end int) string {
-	call := jinjaCall.FindStringSubmatch(body)
+	call := jinjaCall().FindStringSubmatch(body)
 	switch {
 	case body == "this" && t.ref != nil && t.ref(body, nil) != "":
 		return t.ref(body, nil)
 	case call == nil && !strings.ContainsAny(body, `'"`):
-		return t.variable(firstWord.FindString(body))
+		return t.variable(firstWord().FindString(body))
 	case call != nil && (call[1] == "ref" || call[1] == "source"):
-		if args := jinjaArgs.FindStringSubmatch(call[2]); args != nil {
+		if args := jinjaArgs().FindStringSubmatch(call[2]); args != nil {
 			return t.table(call[1], args[1:])
 		}
 	case call != nil && call[1] == "config":
@@ -147,7 +148,7 @@ func (t *template) expression(body string, start, end int) string {
 		return " "
 	}
 	t.hidden = append(t.hidden, t.text.Slice(start, end))
-	if function, _, _ := strings.Cut(body, "("); jinjaValue.MatchString(function) {
+	if function, _, _ := strings.Cut(body, "("); jinjaValue().MatchString(function) {
 		return Hole
 	}
 	return codeHole
@@ -172,7 +173,7 @@ func (t *template) table(function string, args []string) string {
 // control applies a {% tag %} to the stack of open branches, and returns what stands for it in the SQL.
 func (t *template) control(body string, open []*branch) (string, []*branch) {
 	top := len(open) - 1
-	switch word := firstWord.FindString(body); word {
+	switch word := firstWord().FindString(body); word {
 	case "for", "macro":
 		names, _, _ := strings.Cut(body, " in ")
 		for _, name := range strings.FieldsFunc(names, func(r rune) bool { return !isNameRune(r) }) {
@@ -200,7 +201,7 @@ func (t *template) control(body string, open []*branch) (string, []*branch) {
 		open = open[:max(top, 1)]
 	case "set":
 		if !strings.Contains(body, "=") { // a block, whose text goes elsewhere
-			t.code[firstWord.FindString(strings.TrimSpace(body[len(word):]))] = true
+			t.code[firstWord().FindString(strings.TrimSpace(body[len(word):]))] = true
 			return ";", open
 		}
 	case "endset":
