@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"strings"
 
+	"lakeplan/internal/nesting"
 	"lakeplan/lakeschema"
 )
 
@@ -42,7 +43,7 @@ func (a athena) names(_ *lakeschema.Table, name string, _ bool) error {
 
 func (a athena) keeps(_ *lakeschema.Table, at site) kept { return kept{comment: at == createdColumn} }
 
-func (a athena) fitField(t *lakeschema.Table, op lakeschema.Op, reach lakeschema.Reach) (lakeschema.Op, error) {
+func (a athena) fitField(t *lakeschema.Table, op lakeschema.Op, reach nesting.Reach) (lakeschema.Op, error) {
 	switch {
 	case reach != 0:
 		return op, a.cannot("reach a field inside %s", container(reach))

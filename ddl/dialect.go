@@ -1,6 +1,9 @@
 package ddl
 
-import "lakeplan/lakeschema"
+import (
+	"lakeplan/internal/nesting"
+	"lakeplan/lakeschema"
+)
 
 // dialect is what differs between engines. Its methods see only what the shared checks in fit let through.
 type dialect interface {
@@ -13,7 +16,7 @@ type dialect interface {
 	// keeps says what survives when the engine declares a field at some place.
 	keeps(t *lakeschema.Table, at site) kept
 	// fitField answers for an operation on one field.
-	fitField(t *lakeschema.Table, op lakeschema.Op, reach lakeschema.Reach) (lakeschema.Op, error)
+	fitField(t *lakeschema.Table, op lakeschema.Op, reach nesting.Reach) (lakeschema.Op, error)
 	// fitTable answers for an operation on the partitioning, order, identifier or properties.
 	fitTable(t *lakeschema.Table, op lakeschema.Op) error
 	// fitLayout answers for the partitioning and the order of a table that is to be declared.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"lakeplan/internal/expr"
+	"lakeplan/internal/nesting"
 	"lakeplan/lakeschema"
 )
 
@@ -52,7 +53,7 @@ func fitEmbedded(t *lakeschema.Table, op lakeschema.Op) (lakeschema.Op, error) {
 func fitEmbeddedField(t *lakeschema.Table, op lakeschema.Op) (lakeschema.Op, error) {
 	e := embeddedEngine
 	switch f := t.Field(op.Path); {
-	case lakeschema.ReachOf(t.Fields, op.Path)&lakeschema.InMapKey != 0:
+	case nesting.InKey(t.Fields, op.Path):
 		return op, e.cannot("change a map's key in this table")
 	case op.Kind == lakeschema.OpComment && isEntry(t, op.Path):
 		return op, e.cannot("comment on a list's element or a map's value: the format has no place for it")
@@ -138,7 +139,7 @@ func fitEmbeddedRows(t *lakeschema.Table, op lakeschema.Op) error {
 		return embeddedEngine.cannot("update rows in plain files")
 	}
 	for _, c := range op.Conversions {
-		if op.Table == nil && lakeschema.ReachOf(t.Fields, c.To)&lakeschema.InMapKey != 0 {
+		if op.Table == nil && nesting.InKey(t.Fields, c.To) {
 			return embeddedEngine.cannot("fill %s, which is part of a map's key", c.To)
 		}
 		if _, known := expr.Reads(c.Value); !known {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"lakeplan/internal/nesting"
 	"lakeplan/lakeschema"
 )
 
@@ -73,7 +74,7 @@ func complete(t *lakeschema.Table, op lakeschema.Op) error {
 }
 
 func fitField(e engine, d dialect, t *lakeschema.Table, op lakeschema.Op) (lakeschema.Op, error) {
-	reach := lakeschema.ReachOf(t.Fields, op.Path)
+	reach := nesting.ReachOf(t.Fields, op.Path)
 	if err := tableAllows(e, t, op, reach); err != nil {
 		return op, err
 	}
@@ -128,9 +129,9 @@ func fitField(e engine, d dialect, t *lakeschema.Table, op lakeschema.Op) (lakes
 }
 
 // tableAllows returns why no engine could do op to this table.
-func tableAllows(e engine, t *lakeschema.Table, op lakeschema.Op, reach lakeschema.Reach) error {
+func tableAllows(e engine, t *lakeschema.Table, op lakeschema.Op, reach nesting.Reach) error {
 	switch {
-	case reach&lakeschema.InMapKey != 0 && !t.Can.KeysEvolve:
+	case reach&nesting.InMapKey != 0 && !t.Can.KeysEvolve:
 		return e.cannot("change a map's key in this table")
 	case op.Kind == lakeschema.OpRename && (t.Can.PlainFiles || !t.Can.FieldIDs):
 		return e.cannot("rename a field here: files are read by name, so its values would become NULL")
@@ -189,11 +190,11 @@ func findKind(fields []lakeschema.Field, wanted func(lakeschema.Kind) bool) (lak
 }
 
 // container names the hardest container on the way to a field.
-func container(reach lakeschema.Reach) string {
+func container(reach nesting.Reach) string {
 	switch {
-	case reach&(lakeschema.InMapKey|lakeschema.InMapValue) != 0:
+	case reach&(nesting.InMapKey|nesting.InMapValue) != 0:
 		return "a map"
-	case reach&lakeschema.InList != 0:
+	case reach&nesting.InList != 0:
 		return "a list"
 	}
 	return "a struct"

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"lakeplan/internal/nesting"
 	"lakeplan/lakeschema"
 )
 
@@ -42,7 +43,7 @@ func fitTransform(e engine, t *lakeschema.Table, source lakeschema.Path, transfo
 	if !known || sized != (width != "") || strings.Trim(width, "0123456789") != "" {
 		return e.cannot("say the transform %q", transform)
 	}
-	if lakeschema.ReachOf(t.Fields, source)&^lakeschema.InStruct != 0 {
+	if nesting.InCollection(t.Fields, source) {
 		return e.cannot("partition or sort by %s, which is inside a list or a map", source)
 	}
 	// A source that is not there may be one that the same plan adds.
@@ -62,7 +63,7 @@ func storedKind(t *lakeschema.Table, typ lakeschema.Type) lakeschema.Kind {
 }
 
 func fitIdentifier(e engine, t *lakeschema.Table, path lakeschema.Path) error {
-	if lakeschema.ReachOf(t.Fields, path)&^lakeschema.InStruct != 0 {
+	if nesting.InCollection(t.Fields, path) {
 		return e.cannot("identify rows by %s, which is inside a list or a map", path)
 	}
 	if f := t.Field(path); f != nil && (f.Type.Nested() || f.Type.Kind == lakeschema.Float || f.Type.Kind == lakeschema.Double) {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"lakeplan/internal/nesting"
 	"lakeplan/lakeschema"
 )
 
@@ -29,7 +30,7 @@ func (s sparkDelta) keeps(_ *lakeschema.Table, at site) kept {
 	return kept{comment: true, capitals: true, notNull: at == createdColumn, structNotNull: at == createdColumn}
 }
 
-func (s sparkDelta) fitField(t *lakeschema.Table, op lakeschema.Op, reach lakeschema.Reach) (lakeschema.Op, error) {
+func (s sparkDelta) fitField(t *lakeschema.Table, op lakeschema.Op, reach nesting.Reach) (lakeschema.Op, error) {
 	if op.Kind != lakeschema.OpAdd && op.Kind != lakeschema.OpDrop && t.Can.FieldIDs && s.release < 401 {
 		if column := renumbered(t); column != "" {
 			return op, s.cannot("%s any field of this table: under column mapping, its Delta would give the fields of %s new ids, "+
@@ -49,7 +50,7 @@ func (s sparkDelta) fitField(t *lakeschema.Table, op lakeschema.Op, reach lakesc
 	case lakeschema.OpDrop:
 		if !t.Can.FieldIDs {
 			return op, s.cannot("drop a field from a table without column mapping")
-		} else if reach&lakeschema.InMapKey != 0 {
+		} else if reach&nesting.InMapKey != 0 {
 			return op, s.cannot("leave a field out of a map's key: keys that differ only in it would collide")
 		}
 	case lakeschema.OpWiden:

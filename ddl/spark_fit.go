@@ -1,6 +1,7 @@
 package ddl
 
 import (
+	"lakeplan/internal/nesting"
 	"lakeplan/lakeschema"
 )
 
@@ -52,7 +53,7 @@ func (s spark) keeps(t *lakeschema.Table, at site) kept {
 	return kept{comment: true, capitals: true, notNull: t.Can.Nullability && (at == createdColumn || at == insideType)}
 }
 
-func (s spark) fitField(t *lakeschema.Table, op lakeschema.Op, _ lakeschema.Reach) (lakeschema.Op, error) {
+func (s spark) fitField(t *lakeschema.Table, op lakeschema.Op, _ nesting.Reach) (lakeschema.Op, error) {
 	switch {
 	case t.Can.PlainFiles && op.Kind != lakeschema.OpAdd && op.Kind != lakeschema.OpComment:
 		return op, s.cannot("%s a column of a table of plain files", op.Kind)

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"lakeplan/internal/nesting"
 	"lakeplan/lakeschema"
 )
 
@@ -59,7 +60,7 @@ func zoneless(kind lakeschema.Kind) bool { return kind == lakeschema.Timestamp }
 // Hudi 1.1 writes an internal schema with such a type, and then cannot read it.
 const zonelessFault = "with schema-on-read, every statement on a table that has a timestamp_ntz fails"
 
-func (s sparkHudi) fitField(t *lakeschema.Table, op lakeschema.Op, reach lakeschema.Reach) (lakeschema.Op, error) {
+func (s sparkHudi) fitField(t *lakeschema.Table, op lakeschema.Op, reach nesting.Reach) (lakeschema.Op, error) {
 	if t.Can.FieldIDs && (op.Kind == lakeschema.OpAdd || op.Kind == lakeschema.OpWiden || op.Kind == lakeschema.OpRename) && redefined(t.Fields) == "" {
 		if next, err := lakeschema.Simulate(t, op); err == nil && redefined(next.Fields) != "" {
 			return op, s.cannot("%s this field safely: "+redefinedFault+"; choose another name", verbs[op.Kind], redefined(next.Fields))
@@ -70,7 +71,7 @@ func (s sparkHudi) fitField(t *lakeschema.Table, op lakeschema.Op, reach lakesch
 		return op, s.cannot("%s a field without schema-on-read", verbs[op.Kind])
 	case !t.Can.FieldIDs && (reach != 0 || op.Place != nil):
 		return op, s.cannot("add a field anywhere but after the last column without schema-on-read")
-	case reach&^lakeschema.InStruct != 0 && mergesOnRead(t):
+	case reach&^nesting.InStruct != 0 && mergesOnRead(t):
 		return op, s.cannot("%s a field inside %s of a merge-on-read table: rows in log files would repeat its last entry", verbs[op.Kind], container(reach))
 	case op.Kind == lakeschema.OpRename && reach != 0 && lakeschema.Index(t.Fields, op.Name) >= 0:
 		return op, s.cannot("rename a nested field to %s, which is the name of a column", lakeschema.Path{op.Name})
@@ -172,7 +173,7 @@ func (s sparkHudi) caveat(t *lakeschema.Table, op lakeschema.Op) (fault, remedy 
 		return fmt.Sprintf("after the change of %s, a reader that ignores Hudi's field ids gets NULLs or errors from older files: "+
 				"Trino, Athena, and Spark without %s=true", op.Path, schemaOnRead),
 			"If one of those reads the table, do not list it as ready: convert the field to a new name instead, which writes its values."
-	case op.Kind == lakeschema.OpAdd && lakeschema.ReachOf(t.Fields, op.Path)&lakeschema.InList != 0 && t.Version > 0 && t.Version <= lastOfLineZero:
+	case op.Kind == lakeschema.OpAdd && nesting.ReachOf(t.Fields, op.Path)&nesting.InList != 0 && t.Version > 0 && t.Version <= lastOfLineZero:
 		return fmt.Sprintf("after %s is added, an upsert by Hudi 0.14 or 0.15 with the Spark record merger can repeat a list's last element in rows that it does not touch", op.Path),
 			"Write with Hudi 1 or with the default Avro merger, and compare a checksum of untouched rows after the first upsert."
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"lakeplan/internal/nesting"
 	"lakeplan/lakeschema"
 )
 
@@ -90,7 +91,7 @@ func (tr trino) keeps(t *lakeschema.Table, at site) kept {
 	}
 }
 
-func (tr trino) fitField(t *lakeschema.Table, op lakeschema.Op, reach lakeschema.Reach) (lakeschema.Op, error) {
+func (tr trino) fitField(t *lakeschema.Table, op lakeschema.Op, reach nesting.Reach) (lakeschema.Op, error) {
 	if t.Can.PlainFiles {
 		return op, tr.fitPlainColumn(t, op)
 	}
@@ -98,9 +99,9 @@ func (tr trino) fitField(t *lakeschema.Table, op lakeschema.Op, reach lakeschema
 	switch {
 	case tr.release < since.column:
 		return op, tr.cannot("%s a field", verbs[op.Kind])
-	case reach&lakeschema.InMapKey != 0, reach&lakeschema.InMapValue != 0 && tr.release < since.inMap:
+	case reach&nesting.InMapKey != 0, reach&nesting.InMapValue != 0 && tr.release < since.inMap:
 		return op, tr.cannot("%s a field inside a map", verbs[op.Kind])
-	case reach&lakeschema.InList != 0 && tr.release < since.inList:
+	case reach&nesting.InList != 0 && tr.release < since.inList:
 		return op, tr.cannot("%s a field inside a list", verbs[op.Kind])
 	case isEntry(t, op.Path):
 		return op, tr.cannot("%s a list's element or a map's value as a whole", verbs[op.Kind])
@@ -129,10 +130,10 @@ func (tr trino) fitField(t *lakeschema.Table, op lakeschema.Op, reach lakeschema
 
 // breaksFilters reports whether queries that filter on a field would fail once it is widened, because
 // they read old statistics as the new type. No filter reaches a file from inside a list or a map.
-func (tr trino) breaksFilters(t *lakeschema.Table, op lakeschema.Op, reach lakeschema.Reach) bool {
+func (tr trino) breaksFilters(t *lakeschema.Table, op lakeschema.Op, reach nesting.Reach) bool {
 	const shortDecimal = 18 // the most digits that Trino holds in a long
 	f := t.Field(op.Path)
-	pushed := reach == 0 || reach == lakeschema.InStruct && tr.release > 434
+	pushed := reach == 0 || reach == nesting.InStruct && tr.release > 434
 	switch {
 	case f == nil || t.Data.Empty:
 		return false

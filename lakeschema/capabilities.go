@@ -1,7 +1,7 @@
 package lakeschema
 
 // Capabilities say what one table allows, given its format, version and properties. Rules ask
-// these, and never a format's name.
+// these, and never a format's name. A reader or source.Assume fills them in.
 type Capabilities struct {
 	// FieldIDs is set if files are read by field id, so that a rename keeps its values.
 	FieldIDs bool
@@ -72,8 +72,12 @@ func (t *Table) RenameHidesRows(path Path) bool {
 	if !t.Can.StatisticsByName {
 		return false
 	}
-	f := t.Field(path)
-	return f != nil && f.Type.Kind != List && f.Type.Kind != Map && ReachOf(t.Fields, path)&^InStruct == 0
+	for p := path; len(p) > 0; p = p.Parent() {
+		if f := t.Field(p); f == nil || f.Type.Kind == List || f.Type.Kind == Map {
+			return false
+		}
+	}
+	return true
 }
 
 // Feature is an ability that a table gains by a property, and that not every client has.

@@ -1,7 +1,6 @@
 // Package lakeschema is lakeplan's vocabulary: types, paths, tables, intents, operations and
 // findings, and what tables and engines can do. It does no I/O and imports only the standard
-// library. Each table or schema format has a reader in a package beneath it, and package source
-// picks the right one.
+// library. Package source reads a Table from a live table or a schema file.
 //
 // Values share their slices freely. Treat a Table, Field or Type that you were given as read-only;
 // Simulate returns a changed copy.

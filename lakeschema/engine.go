@@ -8,7 +8,7 @@ type Engine struct {
 	Version string
 	// Tested is set if the engine suite runs this very version.
 	Tested bool
-	// Untried are the formats that the suite does not run on it all the same.
+	// Untried are the table formats that the suite leaves out on this version.
 	Untried []string
 	// Fit returns op as the engine would carry it out on t, or why it cannot. A field that is added
 	// or declared may come back without the comments, NOT NULLs, defaults or capitals that the engine
@@ -17,6 +17,7 @@ type Engine struct {
 	Fit func(t *Table, op Op) (Op, error)
 	// Caveat returns a known fault of this version that op can bring out on t and that harms no
 	// value, with what to do about it. It may be nil, and returns empty texts if there is none.
+	// As for Fit, t is nil if op creates the table.
 	Caveat func(t *Table, op Op) (fault, remedy string)
 }
 

@@ -21,11 +21,16 @@ type Finding struct {
 	Pos      Position `json:"position,omitzero"`
 }
 
-// Rule describes one kind of finding that a reader makes.
+// Rule explains one kind of finding, or one reason for a closed gate.
 type Rule struct {
-	ID       string
-	Severity Severity
-	Summary  string
-	Reason   string
-	Remedy   string
+	// ID is permanent.
+	ID string `json:"id"`
+	// Group is its heading in `lakeplan rules`. The readers' rules, which share one, leave it empty.
+	Group    string   `json:"group"`
+	Severity Severity `json:"severity"`
+	// Adjustable is set if a policy may change the severity or turn the rule off.
+	Adjustable bool   `json:"adjustable"`
+	Summary    string `json:"summary"`
+	Reason     string `json:"reason"`
+	Remedy     string `json:"remedy"`
 }

@@ -158,7 +158,7 @@ func outline(plan *planner.Plan) string {
 		lines = append(lines, strings.Join(strings.Fields(fmt.Sprintln(c.Kind, c.Path, c.Class, c.Strategy)), " "))
 	}
 	for _, f := range plan.Findings {
-		if !slices.ContainsFunc(planner.Rules(), func(r planner.Rule) bool { return r.ID == f.Rule && r.Group == "Advice" }) {
+		if !slices.ContainsFunc(planner.Rules(), func(r lakeschema.Rule) bool { return r.ID == f.Rule && r.Group == "Advice" }) {
 			found = append(found, f.Rule)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"lakeplan/internal/numbering"
 	"lakeplan/lakeschema"
 	"lakeplan/lineage"
 )
@@ -39,7 +40,7 @@ func newPlanning(req Request) *planning {
 	req.Intents = slices.Clone(req.Intents)
 	if req.Current != nil && len(req.Desired.Origin.Numbers) > 0 {
 		desired := *req.Desired
-		fields, found := desired.Origin.Trace(desired.Fields, req.Current.Origin, req.Current.Fields)
+		fields, found := numbering.Trace(desired.Origin, desired.Fields, req.Current.Origin, req.Current.Fields)
 		desired.Fields, desired.Findings = fields, slices.Concat(desired.Findings, found)
 		req.Desired = &desired
 	}

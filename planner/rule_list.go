@@ -2,25 +2,25 @@ package planner
 
 import "lakeplan/lakeschema"
 
-func refusal(id, summary, reason, remedy string) Rule {
-	return Rule{ID: id, Group: "Refusals", Severity: lakeschema.Error, Summary: summary, Reason: reason, Remedy: remedy}
+func refusal(id, summary, reason, remedy string) lakeschema.Rule {
+	return lakeschema.Rule{ID: id, Group: "Refusals", Severity: lakeschema.Error, Summary: summary, Reason: reason, Remedy: remedy}
 }
 
-func gate(id, summary, reason, remedy string) Rule {
-	return Rule{ID: id, Group: "Gates", Severity: lakeschema.Warning, Summary: summary, Reason: reason, Remedy: remedy}
+func gate(id, summary, reason, remedy string) lakeschema.Rule {
+	return lakeschema.Rule{ID: id, Group: "Gates", Severity: lakeschema.Warning, Summary: summary, Reason: reason, Remedy: remedy}
 }
 
-func hazard(id string, severity lakeschema.Severity, summary, reason, remedy string) Rule {
-	return Rule{ID: id, Group: "Hazards", Severity: severity, Adjustable: true, Summary: summary, Reason: reason, Remedy: remedy}
+func hazard(id string, severity lakeschema.Severity, summary, reason, remedy string) lakeschema.Rule {
+	return lakeschema.Rule{ID: id, Group: "Hazards", Severity: severity, Adjustable: true, Summary: summary, Reason: reason, Remedy: remedy}
 }
 
-func advice(id string, severity lakeschema.Severity, summary, reason, remedy string) Rule {
+func advice(id string, severity lakeschema.Severity, summary, reason, remedy string) lakeschema.Rule {
 	r := hazard(id, severity, summary, reason, remedy)
 	r.Group = "Advice"
 	return r
 }
 
-var refusalRules = []Rule{
+var refusalRules = []lakeschema.Rule{
 	refusal("engine-cannot", "The engine has no safe way to make the change.",
 		"A plan holds only statements that its engine version accepts and gets right.",
 		"Plan for the engine that the finding names, or change the desired schema."),
@@ -69,7 +69,7 @@ var refusalRules = []Rule{
 		"Choose a type that the table can store."),
 }
 
-var gateRules = []Rule{
+var gateRules = []lakeschema.Rule{
 	gate("consumer-not-ready", "A consumer has not confirmed the change.",
 		"It uses a name that changes its meaning, takes the field as part of something whole, or may use it.",
 		"Once its owner confirms, list it under `ready` in the intent."),
@@ -126,7 +126,7 @@ var gateRules = []Rule{
 		"Add `was` with the field's present type."),
 }
 
-var hazardRules = []Rule{
+var hazardRules = []lakeschema.Rule{
 	hazard("case-only", lakeschema.Info, "The two schemas spell a name in different letter case.",
 		"Names match in any case, so this is no change.", "Spell it as the table does."),
 	hazard("default-not-kept", lakeschema.Warning, "A new field's default is not set.",
@@ -186,7 +186,7 @@ var hazardRules = []Rule{
 		"A writer that inserts by position fails once the table has another field.", "Give --lineage."),
 }
 
-var adviceRules = []Rule{
+var adviceRules = []lakeschema.Rule{
 	advice("comment-missing", lakeschema.Info, "A new field has no comment.",
 		"Its meaning and unit are otherwise known only to its writer.", "Add one."),
 	advice("map-for-struct", lakeschema.Info, "A map with text keys may be a struct in disguise.",

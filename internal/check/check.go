@@ -205,8 +205,8 @@ func (r *run) conclude() (*verdict.Result, error) {
 	return result, nil
 }
 
-var ruleByID = sync.OnceValue(func() map[string]planner.Rule {
-	rules := map[string]planner.Rule{}
+var ruleByID = sync.OnceValue(func() map[string]lakeschema.Rule {
+	rules := map[string]lakeschema.Rule{}
 	for _, rule := range project.Rules() {
 		rules[rule.ID] = rule
 	}

@@ -10,7 +10,7 @@ import (
 	"lakeplan/internal/input"
 	"lakeplan/internal/project"
 	"lakeplan/internal/report"
-	"lakeplan/planner"
+	"lakeplan/lakeschema"
 )
 
 func rulesCommand() *cobra.Command {
@@ -28,7 +28,7 @@ func rulesCommand() *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		rules := project.Rules()
 		if len(args) > 0 {
-			i := slices.IndexFunc(rules, func(r planner.Rule) bool { return strings.EqualFold(r.ID, args[0]) })
+			i := slices.IndexFunc(rules, func(r lakeschema.Rule) bool { return strings.EqualFold(r.ID, args[0]) })
 			if i < 0 {
 				return unknownRule(args[0])
 			}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"lakeplan/internal/numbering"
 	"lakeplan/lakeschema"
 	"lakeplan/planner"
 )
@@ -87,7 +88,7 @@ func (c *checker) judge(backward, forward bool) {
 		}
 		return
 	}
-	fields, _ := now.Trace(c.Desired.Fields, was, c.version.Fields)
+	fields, _ := numbering.Trace(now, c.Desired.Fields, was, c.version.Fields)
 	if backward {
 		c.backward(nil, nil, c.version.Fields, fields)
 	}

@@ -159,9 +159,9 @@ func TestCheckRules(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	wantError(t, c.CheckRules([]planner.Rule{{ID: "no-comment"}}), `lakeplan.yaml:2:11: unknown rule "no-coment"; did you mean "no-comment"?`)
-	wantError(t, c.CheckRules([]planner.Rule{{ID: "no-coment"}}), "lakeplan.yaml:2:11: a policy cannot change the rule \"no-coment\"; remove the line, and see `lakeplan rules no-coment` for the way forward")
-	equal(t, c.CheckRules([]planner.Rule{{ID: "no-coment", Adjustable: true}}), nil)
+	wantError(t, c.CheckRules([]lakeschema.Rule{{ID: "no-comment"}}), `lakeplan.yaml:2:11: unknown rule "no-coment"; did you mean "no-comment"?`)
+	wantError(t, c.CheckRules([]lakeschema.Rule{{ID: "no-coment"}}), "lakeplan.yaml:2:11: a policy cannot change the rule \"no-coment\"; remove the line, and see `lakeplan rules no-coment` for the way forward")
+	equal(t, c.CheckRules([]lakeschema.Rule{{ID: "no-coment", Adjustable: true}}), nil)
 }
 
 func TestLoadReadsIntentsFiles(t *testing.T) {

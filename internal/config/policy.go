@@ -123,7 +123,7 @@ type ruleKey struct {
 
 // CheckRules reports a policy that names a rule which is not among rules, or is not adjustable. The
 // caller gives the rules of every command.
-func (c *Config) CheckRules(rules []planner.Rule) error {
+func (c *Config) CheckRules(rules []lakeschema.Rule) error {
 	adjustable := map[string]bool{}
 	var ids []string
 	for _, rule := range rules {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"lakeplan/internal/engines"
+	"lakeplan/internal/nesting"
 	"lakeplan/internal/sqltext"
 	"lakeplan/lakeschema"
 )
@@ -147,7 +148,7 @@ func (s *session) filters(table string, columns, start []lakeschema.Field) error
 	var terms []string
 	for path, f := range lakeschema.Walk(columns) {
 		was := lakeschema.Find(start, path)
-		if was != nil && !f.Type.Nested() && !was.Type.Equal(f.Type) && lakeschema.ReachOf(columns, path)&^lakeschema.InStruct == 0 {
+		if was != nil && !f.Type.Nested() && !was.Type.Equal(f.Type) && !nesting.InCollection(columns, path) {
 			terms = append(terms, s.dialect().Path(path)+" = "+written(*was))
 		}
 	}

@@ -9,10 +9,11 @@ import (
 	"strings"
 	"time"
 
+	"lakeplan/internal/fieldpath"
 	"lakeplan/internal/input"
+	"lakeplan/internal/nesting"
 	"lakeplan/internal/sqltext"
 	"lakeplan/lakeschema"
-	"lakeplan/lineage"
 )
 
 // Query returns one row with one number, violations, which is 0 when its rule holds.
@@ -25,7 +26,7 @@ type Query struct {
 // Compile returns the query for a rule on an engine, or why the rule does not fit the table. A rule
 // on a nested field is about the values that exist: a NULL parent breaks none.
 func Compile(engine string, table *lakeschema.Table, rule lakeschema.QualityRule) (Query, error) {
-	path, rest := lineage.Resolve(table.Fields, rule.Path)
+	path, rest := fieldpath.Resolve(table.Fields, rule.Path)
 	if len(rest) > 0 {
 		return Query{}, unknownField(table, path, rest)
 	}
@@ -74,7 +75,7 @@ type writer struct {
 func (w writer) test(rule lakeschema.QualityRule, t lakeschema.Type) (func(value string) string, error) {
 	switch rule.Kind {
 	case lakeschema.Unique:
-		if t.Nested() || lakeschema.ReachOf(w.table.Fields, w.path)&^lakeschema.InStruct != 0 {
+		if t.Nested() || nesting.InCollection(w.table.Fields, w.path) {
 			return nil, fmt.Errorf("only a primitive outside lists and maps can be unique")
 		}
 	case lakeschema.Range:

@@ -3,11 +3,11 @@ package report
 import (
 	"io"
 
-	"lakeplan/planner"
+	"lakeplan/lakeschema"
 )
 
 // RulesText lists rules by group, one line each.
-func RulesText(w io.Writer, rules []planner.Rule, style Style) error {
+func RulesText(w io.Writer, rules []lakeschema.Rule, style Style) error {
 	s := &screen{Style: style}
 	for _, group := range byGroup(rules) {
 		s.line(s.paint(bold, group[0].Group))
@@ -23,7 +23,7 @@ func RulesText(w io.Writer, rules []planner.Rule, style Style) error {
 }
 
 // RuleText explains one rule.
-func RuleText(w io.Writer, r planner.Rule, style Style) error {
+func RuleText(w io.Writer, r lakeschema.Rule, style Style) error {
 	s := &screen{Style: style}
 	s.line(s.paint(bold, r.ID), "  ", s.paint(severityInks[r.Severity], string(r.Severity)), "  ", s.paint(faint, r.Group+" · "+adjustability(r)))
 	s.prose(0, span{}, plain, r.Summary)
@@ -35,15 +35,15 @@ func RuleText(w io.Writer, r planner.Rule, style Style) error {
 }
 
 // RulesJSON writes rules as JSON.
-func RulesJSON(w io.Writer, rules []planner.Rule) error {
+func RulesJSON(w io.Writer, rules []lakeschema.Rule) error {
 	return writeJSON(w, struct {
-		FormatVersion int            `json:"format_version"`
-		Rules         []planner.Rule `json:"rules"`
+		FormatVersion int               `json:"format_version"`
+		Rules         []lakeschema.Rule `json:"rules"`
 	}{formatVersion, list(rules)})
 }
 
 // RulesMarkdown writes rules as a page of the manual.
-func RulesMarkdown(w io.Writer, rules []planner.Rule) error {
+func RulesMarkdown(w io.Writer, rules []lakeschema.Rule) error {
 	var p page
 	p.add("# Rules")
 	p.add("Every finding and every reason for a closed gate has a permanent id. `lakeplan rules ID` prints its entry,\n" +
@@ -60,7 +60,7 @@ func RulesMarkdown(w io.Writer, rules []planner.Rule) error {
 	return p.flush(w)
 }
 
-func adjustability(r planner.Rule) string {
+func adjustability(r lakeschema.Rule) string {
 	if r.Adjustable {
 		return "a policy may change it"
 	}
@@ -68,8 +68,8 @@ func adjustability(r planner.Rule) string {
 }
 
 // byGroup splits rules that are sorted by group.
-func byGroup(rules []planner.Rule) [][]planner.Rule {
-	var groups [][]planner.Rule
+func byGroup(rules []lakeschema.Rule) [][]lakeschema.Rule {
+	var groups [][]lakeschema.Rule
 	for i, r := range rules {
 		if i == 0 || r.Group != rules[i-1].Group {
 			groups = append(groups, nil)

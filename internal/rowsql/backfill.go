@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"lakeplan/internal/expr"
+	"lakeplan/internal/nesting"
 	"lakeplan/lakeschema"
 )
 
@@ -73,7 +74,7 @@ func finished(assignments []Assignment) []Assignment {
 // assignments sets whole columns, since Trino cannot set a field, nor Spark one inside a list or map.
 func (w *writer) assignments(sets []expr.Set) []Assignment {
 	for _, s := range sets {
-		if lakeschema.ReachOf(w.Table.Fields, s.Path)&lakeschema.InMapKey != 0 {
+		if nesting.InKey(w.Table.Fields, s.Path) {
 			w.cannot("fill %s, which is part of a map's key", s.Path)
 		}
 	}
@@ -103,7 +104,7 @@ func (w *writer) update(conversions []lakeschema.Conversion) update {
 		case p.from != nil:
 			// A value in the new field alone is newer than the old field, whatever the guard saw.
 			stale = expr.And(expr.Or(expr.NotNull(p.from), expr.IsNull(p.to)), stale)
-			inEntries := lakeschema.ReachOf(w.Table.Fields, c.To)&^lakeschema.InStruct != 0
+			inEntries := nesting.InCollection(w.Table.Fields, c.To)
 			if inEntries || len(conversions) > 1 { // the row may be picked for another value
 				value = expr.If(expr.And(expr.IsNull(p.from), expr.NotNull(p.to)), p.to, value)
 			}
@@ -212,7 +213,7 @@ func (w *writer) handle(conversions []lakeschema.Conversion) string {
 		}
 		field := &node{Kind: lakeschema.ExprRef, Type: f.Type, Path: path}
 		filled := slices.ContainsFunc(conversions, func(c lakeschema.Conversion) bool { return c.To.Overlaps(path) })
-		if w.filters(field) && !filled && lakeschema.ReachOf(w.Table.Fields, path)&^lakeschema.InStruct == 0 {
+		if w.filters(field) && !filled && !nesting.InCollection(w.Table.Fields, path) {
 			best, least = field, rank
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"lakeplan/internal/expr"
+	"lakeplan/internal/nesting"
 	"lakeplan/lakeschema"
 )
 
@@ -96,7 +97,7 @@ func (p place) subject() string {
 
 // example returns the source as text, if a row has just one and it is a primitive.
 func (w *writer) example(p place) *node {
-	if p.from == nil || lakeschema.ReachOf(w.Table.Fields, p.From)&^lakeschema.InStruct != 0 {
+	if p.from == nil || nesting.InCollection(w.Table.Fields, p.From) {
 		return nil
 	}
 	return expr.Text(p.from)
@@ -192,9 +193,9 @@ func (w *writer) probe(path lakeschema.Path, decode bool) []string {
 	if expr.IsNumber(field.Type) && !expr.IsFloat(field.Type) {
 		test = expr.Positive(field)
 	}
-	if len(path) > 1 && (field.Type.Nested() || expr.IsFloat(field.Type)) && lakeschema.ReachOf(w.Table.Fields, path) == lakeschema.InStruct {
+	if len(path) > 1 && (field.Type.Nested() || expr.IsFloat(field.Type)) && nesting.ReachOf(w.Table.Fields, path) == nesting.InStruct {
 		test = expr.NotNull(expr.Ref(w.Table.Fields, path[:1])) // Iceberg's filters are unsound on these
-	} else if lakeschema.ReachOf(w.Table.Fields, path)&^lakeschema.InStruct != 0 {
+	} else if nesting.InCollection(w.Table.Fields, path) {
 		test = expr.Anywhere(w.Table.Fields, path, test)
 	}
 	filter := w.expr(test)

@@ -2,10 +2,7 @@
 // package check, so that every command can list them and validate a policy that names them.
 package rules
 
-import (
-	"lakeplan/lakeschema"
-	"lakeplan/planner"
-)
+import "lakeplan/lakeschema"
 
 const (
 	contracts = "Contracts"
@@ -14,12 +11,12 @@ const (
 	fixed, adjustable = false, true
 )
 
-func rule(group, id string, severity lakeschema.Severity, adjustable bool, summary, reason, remedy string) planner.Rule {
-	return planner.Rule{ID: id, Group: group, Severity: severity, Adjustable: adjustable, Summary: summary, Reason: reason, Remedy: remedy}
+func rule(group, id string, severity lakeschema.Severity, adjustable bool, summary, reason, remedy string) lakeschema.Rule {
+	return lakeschema.Rule{ID: id, Group: group, Severity: severity, Adjustable: adjustable, Summary: summary, Reason: reason, Remedy: remedy}
 }
 
 // All is the list.
-var All = []planner.Rule{
+var All = []lakeschema.Rule{
 	rule(contracts, "compatibility", lakeschema.Error, fixed, "The schema breaks the table's compatibility mode.",
 		"BACKWARD promises that old data can be read with the new schema, and FORWARD that old readers can read new data.",
 		"Add an optional field in place of changing one, or change the mode in a pull request of its own."),

@@ -2,10 +2,7 @@
 // every command can list them and validate a policy that names them.
 package rules
 
-import (
-	"lakeplan/lakeschema"
-	"lakeplan/planner"
-)
+import "lakeplan/lakeschema"
 
 // The ids.
 const (
@@ -31,12 +28,12 @@ const (
 
 const fixed, adjustable = false, true
 
-func rule(id string, severity lakeschema.Severity, adjustable bool, summary, reason, remedy string) planner.Rule {
-	return planner.Rule{ID: id, Group: "Drift", Severity: severity, Adjustable: adjustable, Summary: summary, Reason: reason, Remedy: remedy}
+func rule(id string, severity lakeschema.Severity, adjustable bool, summary, reason, remedy string) lakeschema.Rule {
+	return lakeschema.Rule{ID: id, Group: "Drift", Severity: severity, Adjustable: adjustable, Summary: summary, Reason: reason, Remedy: remedy}
 }
 
 // All is the list.
-var All = []planner.Rule{
+var All = []lakeschema.Rule{
 	rule(Drifted, lakeschema.Error, fixed, "A table differs from its desired schema, and no intent explains it.",
 		"Either someone changed the table outside git, or a merged change has not been run.",
 		"Run the table's plan, or change the desired schema to what the table is."),

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"lakeplan/internal/input"
+	"lakeplan/internal/nesting"
 	"lakeplan/internal/sqlsyntax"
 	"lakeplan/lakeschema"
 )
@@ -158,7 +159,7 @@ func (r *reader) addPartition(t *lakeschema.Table, offset int, names []string, t
 func (r *reader) noSource(t *lakeschema.Table, offset int, names []string) error {
 	var candidates []string
 	for path, f := range lakeschema.Walk(t.Fields) {
-		if !f.Type.Nested() && lakeschema.ReachOf(t.Fields, path)&^lakeschema.InStruct == 0 {
+		if !f.Type.Nested() && !nesting.InCollection(t.Fields, path) {
 			candidates = append(candidates, path.String())
 		}
 	}

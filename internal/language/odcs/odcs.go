@@ -11,6 +11,7 @@ import (
 	"lakeplan/internal/input"
 	"lakeplan/internal/language/contract"
 	"lakeplan/internal/language/schemafile"
+	"lakeplan/internal/nesting"
 	"lakeplan/lakeschema"
 )
 
@@ -180,7 +181,7 @@ func (m *mapper) partition(t *lakeschema.Table) {
 		if f == nil {
 			return
 		}
-		if f.Type.Nested() || strings.HasPrefix(string(f.Type.Kind), "timestamp") || lakeschema.ReachOf(t.Fields, key.path)&^lakeschema.InStruct != 0 {
+		if f.Type.Nested() || strings.HasPrefix(string(f.Type.Kind), "timestamp") || nesting.InCollection(t.Fields, key.path) {
 			m.NoteAt(schemafile.PromiseUnchecked, f.Pos, "%s is marked as partitioned, which does not say by what transform, so the partitioning is left as it is; state it under the custom property lakeplan", key.path)
 			return
 		}

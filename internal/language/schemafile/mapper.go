@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"lakeplan/internal/clash"
 	"lakeplan/lakeschema"
 )
 
@@ -196,7 +197,7 @@ func (m *Mapper) Finish(t *lakeschema.Table) (*lakeschema.Table, error) {
 	if m.err != nil {
 		return nil, m.err
 	}
-	t.Findings = append(m.findings, lakeschema.CaseClashes(t.Fields, t.Pos)...)
+	t.Findings = append(m.findings, clash.ByCase(t.Fields, t.Pos)...)
 	for i := range t.Findings {
 		if t.Findings[i].Pos.File == "" {
 			t.Findings[i].Pos = t.Pos
