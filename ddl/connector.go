@@ -2,39 +2,46 @@ package ddl
 
 import (
 	"fmt"
-	"slices"
 
+	"lakeplan/internal/known"
 	"lakeplan/lakeschema"
 )
 
-// The formats that an engine reaches through a connector other than Iceberg's or that of plain files.
-const (
-	deltaFormat = "delta"
-	hudiFormat  = "hudi"
-)
+// icebergFormat is the one format with metadata of its own that a product's own dialect serves.
+const icebergFormat = "iceberg"
 
-// connected returns the dialect with which an engine works on t. Where t is nil, op creates the table.
-func connected(e engine, d dialect, t *lakeschema.Table, op lakeschema.Op) dialect {
-	if t == nil {
-		t = op.Table
-	}
-	if t == nil || t.Format != deltaFormat && t.Format != hudiFormat {
-		return d
-	}
-	switch s, isSpark := d.(spark); {
-	case isSpark && t.Format == deltaFormat:
-		return sparkDelta{s}
-	case isSpark:
-		return sparkHudi{s}
-	}
-	switch d.(type) {
-	case sparkDelta, sparkHudi, unconnected:
-		return d
-	}
-	return unconnected{d, e}
+// connector is how a product changes the tables of one more format.
+type connector struct {
+	// tested are the product's versions on which the engine suite runs the format.
+	tested  []string
+	dialect func(engine) dialect
 }
 
-// unconnected is an engine for which no plan of a format has been run. Trino's and Athena's Hudi
+func needsConnector(f known.Format) bool { return f.Name != "" && f.Name != icebergFormat && !f.Plain }
+
+// dialectFor returns the dialect with which the engine works on t.
+func (e engine) dialectFor(t *lakeschema.Table) dialect {
+	if t == nil || !needsConnector(known.FormatNamed(t.Format)) {
+		return e.product.dialect(e)
+	}
+	if c, ok := e.product.connectors[t.Format]; ok {
+		return c.dialect(e)
+	}
+	return unconnected{e.product.dialect(e), e}
+}
+
+// untried returns the formats that the engine suite does not run on this release.
+func (e engine) untried() []string {
+	var formats []string
+	for _, f := range known.Formats {
+		if needsConnector(f) && !e.among(e.product.connectors[f.Name].tested) {
+			formats = append(formats, f.Name)
+		}
+	}
+	return formats
+}
+
+// unconnected refuses a format for which the product has no connector here. Trino's and Athena's Hudi
 // connectors and Athena's Delta connector only read, and Trino's Delta connector reaches no nested field.
 type unconnected struct {
 	dialect
@@ -42,42 +49,20 @@ type unconnected struct {
 }
 
 func (u unconnected) opens(t *lakeschema.Table) error {
-	if u.engine.Name == "trino" && t.Format == deltaFormat {
-		return fmt.Errorf("lakeplan has no statements for a Delta table on %s", u.engine)
+	title := known.FormatNamed(t.Format).Title
+	if u.engine.Name == "trino" && t.Format == "delta" { // the engine can, in part
+		return fmt.Errorf("lakeplan has no statements for a %s table on %s", title, u.engine)
 	}
-	return u.engine.cannot("change a %s table", map[string]string{deltaFormat: "Delta", hudiFormat: "Hudi"}[t.Format])
+	return u.engine.cannot("change a %s table", title)
 }
 
-// untried returns the formats that the engine suite does not run on a version that it runs.
-func untried(e engine) []string {
+// formatOf returns t's format, or what its capabilities imply if a schema file did not say.
+func formatOf(t *lakeschema.Table) string {
 	switch {
-	case e.Name != "spark":
-		return []string{deltaFormat, hudiFormat}
-	case e.release != 305:
-		return []string{hudiFormat}
+	case t.Format != "":
+		return t.Format
+	case t.Can.PlainFiles:
+		return "parquet"
 	}
-	return nil
-}
-
-// fitIdentityFolders answers for a format that partitions only by the value of a column.
-func fitIdentityFolders(e engine, t *lakeschema.Table) error {
-	for _, p := range t.Partition {
-		if f := t.Field(p.Source); p.Transform != lakeschema.Identity || len(p.Source) != 1 || f == nil || f.Type.Nested() {
-			return e.cannot("partition this table by %s: only a primitive column can name a folder", p)
-		}
-	}
-	if len(t.Partition) >= len(t.Fields) {
-		return e.cannot("partition a table by all of its columns")
-	}
-	return nil
-}
-
-// fitFeatures returns why a field of t cannot have a type before the table has another feature.
-func fitFeatures(e engine, t *lakeschema.Table, typ lakeschema.Type) error {
-	for _, f := range t.Can.Features {
-		if path, kind := findKind([]lakeschema.Field{{Type: typ}}, func(kind lakeschema.Kind) bool { return slices.Contains(f.Kinds, kind) }); path != nil {
-			return e.cannot("give a field the type %s before the table has %s", kind, f.Name)
-		}
-	}
-	return nil
+	return icebergFormat
 }

@@ -2,6 +2,7 @@ package ddl
 
 import (
 	"lakeplan/internal/nesting"
+	"lakeplan/internal/rowsql"
 	"lakeplan/lakeschema"
 )
 
@@ -21,6 +22,10 @@ type dialect interface {
 	fitTable(t *lakeschema.Table, op lakeschema.Op) error
 	// fitLayout answers for the partitioning and the order of a table that is to be declared.
 	fitLayout(t *lakeschema.Table) error
+	// fitUpdate answers for a trial or a backfill.
+	fitUpdate(t *lakeschema.Table, op lakeschema.Op) error
+	// caveat is Engine.Caveat.
+	caveat(t *lakeschema.Table, op lakeschema.Op) (fault, remedy string)
 	// fitSwitch answers for giving the name of a plain table to another.
 	fitSwitch() error
 	// readsAs reports whether plain files that hold one primitive read correctly as another.
@@ -30,6 +35,10 @@ type dialect interface {
 	// view returns the primitive that the engine declares over plain files that hold this one.
 	view(held lakeschema.Type) lakeschema.Type
 
+	// settings spells what must come first in a session that works on t.
+	settings(t *lakeschema.Table) []string
+	// updateSettings spells what must also come before a trial or a backfill.
+	updateSettings(t *lakeschema.Table) []string
 	// alter spells an operation on the definition of a table that exists.
 	alter(t *lakeschema.Table, op lakeschema.Op) ([]string, error)
 	// createTable spells one CREATE TABLE.
@@ -43,6 +52,21 @@ type dialect interface {
 	// is absent as it is there.
 	checkColumns(t *lakeschema.Table, columns []string) ([]string, error)
 }
+
+// Each dialect embeds engine, and so has these answers unless it gives its own.
+
+func (e engine) fitUpdate(t *lakeschema.Table, _ lakeschema.Op) error {
+	if !t.Can.RowDeletes {
+		return e.cannot("update rows in a table of format version %d", t.Version)
+	}
+	return nil
+}
+
+func (e engine) caveat(*lakeschema.Table, lakeschema.Op) (fault, remedy string) { return "", "" }
+
+func (e engine) settings(t *lakeschema.Table) []string { return rowsql.Settings(e.target(t)) }
+
+func (e engine) updateSettings(*lakeschema.Table) []string { return nil }
 
 // site is where in a statement a field is declared.
 type site int

@@ -5,15 +5,17 @@ import (
 	"slices"
 
 	"lakeplan/internal/expr"
+	"lakeplan/internal/known"
 	"lakeplan/internal/nesting"
+	"lakeplan/internal/sqltext"
 	"lakeplan/lakeschema"
 )
 
 // Embedded is the name of the engine inside lakeplan. Its plans are carried out by `lakeplan apply`, and have no
 // statements. Where SQL is asked of it all the same, as for a desired schema, it spells Spark's.
-const Embedded = "embedded"
+const Embedded = known.Embedded
 
-var embeddedEngine = engine{Engine: lakeschema.Engine{Name: Embedded}}
+var embeddedEngine = engine{Engine: lakeschema.Engine{Name: Embedded}, sql: sqltext.Spark}
 
 // fitEmbedded is Engine.Fit. It writes Iceberg's metadata itself, so only the format limits it.
 func fitEmbedded(t *lakeschema.Table, op lakeschema.Op) (lakeschema.Op, error) {
@@ -26,7 +28,7 @@ func fitEmbedded(t *lakeschema.Table, op lakeschema.Op) (lakeschema.Op, error) {
 		subject = op.Table
 	}
 	switch format := formatOf(subject); {
-	case format != "iceberg" && format != "parquet":
+	case format != icebergFormat && format != "parquet":
 		return op, e.cannot("write to a table of the format %s", format)
 	case isRowOp(op.Kind):
 		return op, fitEmbeddedRows(t, op)
@@ -41,11 +43,11 @@ func fitEmbedded(t *lakeschema.Table, op lakeschema.Op) (lakeschema.Op, error) {
 			return op, err
 		}
 		op.Table = &created
-		return op, fitEmbeddedLayout(&created, lakeschema.Op{Partition: created.Partition, Sort: created.Sort, Identifiers: created.Identifiers})
+		return op, fitLevels(e, &created, layoutOf(&created))
 	case lakeschema.OpRedeclare, lakeschema.OpRepoint:
 		return op, e.cannot("give this table's name to another without losing its history")
 	case lakeschema.OpRepartition, lakeschema.OpSort, lakeschema.OpIdentify, lakeschema.OpSetProperty:
-		return op, fitEmbeddedLayout(t, op)
+		return op, fitLevels(e, t, op)
 	}
 	return fitEmbeddedField(t, op)
 }
@@ -94,27 +96,6 @@ func embeddedFields(fields []lakeschema.Field) ([]lakeschema.Field, error) {
 	return fields, nil
 }
 
-func fitEmbeddedLayout(t *lakeschema.Table, op lakeschema.Op) error {
-	e := embeddedEngine
-	e.sql = products[0].sql
-	for _, p := range op.Partition {
-		if err := fitTransform(e, t, p.Source, p.Transform); err != nil {
-			return err
-		}
-	}
-	for _, f := range op.Sort {
-		if err := fitTransform(e, t, f.Source, f.Transform); err != nil {
-			return err
-		}
-	}
-	for _, path := range op.Identifiers {
-		if err := fitIdentifier(e, t, path); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // fitEmbeddedFiles allows only a rewrite, as there is no catalog to hold a declaration.
 func fitEmbeddedFiles(t *lakeschema.Table, op lakeschema.Op) error {
 	switch {
@@ -135,7 +116,7 @@ func fitEmbeddedFiles(t *lakeschema.Table, op lakeschema.Op) error {
 }
 
 func fitEmbeddedRows(t *lakeschema.Table, op lakeschema.Op) error {
-	if t.Can.PlainFiles && (op.Kind == lakeschema.OpTrial || op.Kind == lakeschema.OpBackfill) {
+	if t.Can.PlainFiles && updatesRows(op.Kind) {
 		return embeddedEngine.cannot("update rows in plain files")
 	}
 	for _, c := range op.Conversions {

@@ -2,10 +2,12 @@
 //
 // Each dialect has the same files: _fit says what it can do, _statements spells changes to a table's
 // definition, _switch gives a table's name to another, and _guard spells the checks that come first.
+// A table format that takes a connector of its own has one more file, such as spark_delta.go.
 // Statements on rows come from package rowsql.
 package ddl
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -14,6 +16,7 @@ import (
 	"strings"
 
 	"lakeplan/internal/input"
+	"lakeplan/internal/known"
 	"lakeplan/internal/sqltext"
 	"lakeplan/internal/tablename"
 	"lakeplan/lakeschema"
@@ -31,34 +34,37 @@ type product struct {
 	version *regexp.Regexp
 	oldest  release
 	// versions tells a user which versions there are.
-	versions   string
-	client     string
-	sql, query sqltext.Dialect
+	versions string
+	client   string
+	// dialect serves Iceberg and plain files, and connectors the other formats that it can change.
 	dialect    func(engine) dialect
+	connectors map[string]connector
 }
 
+// products has an entry for each of known.Engines. The first is the default.
 var products = []product{
 	{
 		name: "spark", tested: []string{"4.1", "3.5"},
 		version: regexp.MustCompile(`^(\d{1,2})(?:\.(\d{1,2})(?:\.\d{1,3})?)?$`),
 		oldest:  303, versions: "give 3.3 or later, as in spark@3.5",
-		client: "spark-sql -f FILE",
-		sql:    sqltext.Spark, query: sqltext.Spark,
+		client:  "spark-sql -f FILE",
 		dialect: func(e engine) dialect { return spark{e} },
+		connectors: map[string]connector{
+			"delta": {tested: []string{"4.1", "3.5"}, dialect: func(e engine) dialect { return sparkDelta{spark{e}} }},
+			"hudi":  {tested: []string{"3.5"}, dialect: func(e engine) dialect { return sparkHudi{spark{e}} }},
+		},
 	},
 	{
 		name: "trino", tested: []string{"476", "434"},
 		version: regexp.MustCompile(`^(\d{1,4})$`),
 		oldest:  400, versions: "give 400 or later, as in trino@476",
-		client: "trino --file FILE",
-		sql:    sqltext.Trino, query: sqltext.Trino,
+		client:  "trino --file FILE",
 		dialect: func(e engine) dialect { return trino{e} },
 	},
 	{
 		name:    "athena",
 		version: regexp.MustCompile(`^(3)$`), versions: "only engine version 3 is known; write athena",
-		client: "aws athena start-query-execution, one statement at a time, each only once the one before has SUCCEEDED",
-		sql:    sqltext.AthenaDDL, query: sqltext.AthenaDML,
+		client:  "aws athena start-query-execution, one statement at a time, each only once the one before has SUCCEEDED",
 		dialect: func(e engine) dialect { return athena{e} },
 	},
 }
@@ -66,6 +72,7 @@ var products = []product{
 // engine is what every dialect knows of itself.
 type engine struct {
 	lakeschema.Engine
+	product *product
 	release release
 	// sql spells definitions, and query spells everything else. They differ only on Athena.
 	sql, query sqltext.Dialect
@@ -114,17 +121,15 @@ func Lookup(spec string) (lakeschema.Engine, error) {
 		}
 		return lakeschema.Engine{Name: Embedded, Tested: true, Fit: fitEmbedded}, nil
 	}
-	e, d, err := resolve(lakeschema.Engine{Name: name, Version: version})
+	e, err := resolve(lakeschema.Engine{Name: name, Version: version})
 	if err != nil {
 		return lakeschema.Engine{}, err
 	}
-	e.Fit = func(t *lakeschema.Table, op lakeschema.Op) (lakeschema.Op, error) { return fit(e, d, t, op) }
-	if tr, ok := d.(trino); ok {
-		e.Caveat = tr.caveat
-	} else if s, ok := d.(spark); ok {
-		e.Caveat = s.caveat
+	e.Untried = e.untried()
+	e.Fit = func(t *lakeschema.Table, op lakeschema.Op) (lakeschema.Op, error) { return fit(e, t, op) }
+	e.Caveat = func(t *lakeschema.Table, op lakeschema.Op) (fault, remedy string) {
+		return e.dialectFor(cmp.Or(t, op.Table)).caveat(t, op)
 	}
-	e.Untried = untried(e)
 	return e.Engine, nil
 }
 
@@ -145,47 +150,51 @@ func Engines() []lakeschema.Engine {
 	return all
 }
 
-// Client says how to run a file, called FILE, so that the first error stops it.
+// Client says how to run a file, called FILE, so that the first error stops it. It is empty for Embedded.
 func Client(e lakeschema.Engine) string {
-	p, _ := productNamed(e.Name)
-	return p.client
-}
-
-func productNamed(name string) (product, error) {
-	var names []string
-	for _, p := range products {
-		if p.name == name {
-			return p, nil
-		}
-		names = append(names, p.name)
+	if p := productNamed(e.Name); p != nil {
+		return p.client
 	}
-	return product{}, fmt.Errorf("unknown engine %q; %s", name, input.Choices(name, append(names, Embedded)))
+	return ""
 }
 
-func resolve(named lakeschema.Engine) (engine, dialect, error) {
+func productNamed(name string) *product {
+	if i := slices.IndexFunc(products, func(p product) bool { return p.name == name }); i >= 0 {
+		return &products[i]
+	}
+	return nil
+}
+
+// resolve finds an engine by its name and version alone, which are all that a saved plan keeps.
+func resolve(named lakeschema.Engine) (engine, error) {
 	if named.Name == Embedded {
 		named = lakeschema.Engine{Name: products[0].name}
 	}
-	p, err := productNamed(named.Name)
-	if err != nil {
-		return engine{}, nil, err
+	p, text := productNamed(named.Name), known.EngineNamed(named.Name)
+	if p == nil {
+		return engine{}, fmt.Errorf("unknown engine %q; %s", named.Name, input.Choices(named.Name, known.EngineNames()))
 	}
-	e := engine{Engine: named, sql: p.sql, query: p.query}
+	e := engine{Engine: named, product: p, sql: text.Definitions, query: text.Queries}
 	if e.Version == "" && len(p.tested) > 0 {
 		e.Version = p.tested[0]
 	}
 	if e.Version != "" {
 		e.release = p.releaseOf(e.Version)
 		if e.release == 0 || e.release < p.oldest {
-			return engine{}, nil, fmt.Errorf("lakeplan cannot plan for %s version %q; %s", p.name, e.Version, p.versions)
+			return engine{}, fmt.Errorf("lakeplan cannot plan for %s version %q; %s", p.name, e.Version, p.versions)
 		}
 	}
-	e.Tested = slices.ContainsFunc(p.tested, func(v string) bool { return p.releaseOf(v) == e.release })
-	return e, p.dialect(e), nil
+	e.Tested = e.among(p.tested)
+	return e, nil
+}
+
+// among reports whether the engine's release is that of one of the versions.
+func (e engine) among(versions []string) bool {
+	return slices.ContainsFunc(versions, func(v string) bool { return e.product.releaseOf(v) == e.release })
 }
 
 // releaseOf returns 0 for what is not a version. A part that is left out counts as 0.
-func (p product) releaseOf(version string) release {
+func (p *product) releaseOf(version string) release {
 	var r release
 	if parts := p.version.FindStringSubmatch(version); parts != nil {
 		for _, part := range parts[1:] {

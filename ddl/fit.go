@@ -1,6 +1,7 @@
 package ddl
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -9,14 +10,15 @@ import (
 )
 
 // fit is Engine.Fit. It holds what is true of every engine, and asks the dialect for the rest.
-func fit(e engine, d dialect, t *lakeschema.Table, op lakeschema.Op) (lakeschema.Op, error) {
+func fit(e engine, t *lakeschema.Table, op lakeschema.Op) (lakeschema.Op, error) {
 	if err := complete(t, op); err != nil {
 		return op, err
 	}
 	if err := e.checkTables(t, op.Table); err != nil {
 		return op, err
 	}
-	if d = connected(e, d, t, op); t != nil {
+	d := e.dialectFor(cmp.Or(t, op.Table))
+	if t != nil {
 		if err := d.opens(t); err != nil {
 			return op, err
 		}
@@ -43,7 +45,7 @@ func fit(e engine, d dialect, t *lakeschema.Table, op lakeschema.Op) (lakeschema
 		}
 		return op, d.fitSwitch()
 	}
-	return op, fitRows(e, t, op)
+	return op, fitRows(e, d, t, op)
 }
 
 // complete returns an error if op lacks a part that its kind needs.
@@ -204,4 +206,10 @@ func container(reach nesting.Reach) string {
 func isEntry(t *lakeschema.Table, path lakeschema.Path) bool {
 	parent := t.Field(path.Parent())
 	return parent != nil && parent.Type.Kind != lakeschema.Struct
+}
+
+// verbs completes "cannot ... a field".
+var verbs = map[lakeschema.OpKind]string{
+	lakeschema.OpAdd: "add", lakeschema.OpDrop: "drop", lakeschema.OpRename: "rename", lakeschema.OpWiden: "widen",
+	lakeschema.OpMove: "move", lakeschema.OpRelax: "drop NOT NULL from", lakeschema.OpComment: "comment on",
 }

@@ -7,20 +7,6 @@ import (
 	"lakeplan/lakeschema"
 )
 
-// fitFolders answers for the layout of plain files, which is only ever one folder for each value.
-func fitFolders(e engine, t *lakeschema.Table) error {
-	for _, p := range t.Partition {
-		f := t.Field(p.Source)
-		if p.Transform != lakeschema.Identity || len(p.Source) != 1 || f == nil || f.Type.Nested() {
-			return e.cannot("partition plain files by %s: only a primitive column can name a folder", p)
-		}
-	}
-	if len(t.Partition) >= len(t.Fields) {
-		return e.cannot("partition plain files by all of their columns")
-	}
-	return nil
-}
-
 func fitRedeclare(e engine, d dialect, t *lakeschema.Table, op lakeschema.Op) (lakeschema.Op, error) {
 	if !t.Can.PlainFiles {
 		return op, e.cannot("declare this table again: it keeps its own schema")
@@ -210,4 +196,19 @@ func widerInteger(held, declared lakeschema.Type) bool {
 func widerDecimal(held, declared lakeschema.Type) bool {
 	return held.Kind == lakeschema.Decimal && declared.Kind == lakeschema.Decimal &&
 		declared.Scale >= held.Scale && declared.Precision-declared.Scale >= held.Precision-held.Scale
+}
+
+// hiveView returns the Hive type for a primitive in plain files. Hive has one timestamp.
+func hiveView(held lakeschema.Type) lakeschema.Type {
+	switch held.Kind {
+	case lakeschema.Uint8:
+		return lakeschema.Primitive(lakeschema.Short)
+	case lakeschema.Uint16:
+		return lakeschema.Primitive(lakeschema.Int)
+	case lakeschema.Fixed:
+		return lakeschema.Primitive(lakeschema.Binary)
+	case lakeschema.Timestamp, lakeschema.TimestampTZ:
+		return lakeschema.Primitive(lakeschema.Timestamp)
+	}
+	return held
 }

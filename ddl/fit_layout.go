@@ -76,3 +76,41 @@ func fitIdentifier(e engine, t *lakeschema.Table, path lakeschema.Path) error {
 	}
 	return nil
 }
+
+// fitLevels answers for the partitioning, the order and the identifier in op, as far as Iceberg limits them.
+func fitLevels(e engine, t *lakeschema.Table, op lakeschema.Op) error {
+	for _, p := range op.Partition {
+		if err := fitTransform(e, t, p.Source, p.Transform); err != nil {
+			return err
+		}
+	}
+	for _, f := range op.Sort {
+		if err := fitTransform(e, t, f.Source, f.Transform); err != nil {
+			return err
+		}
+	}
+	for _, path := range op.Identifiers {
+		if err := fitIdentifier(e, t, path); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// layoutOf returns all of t's layout as one operation, to be judged like a change of it.
+func layoutOf(t *lakeschema.Table) lakeschema.Op {
+	return lakeschema.Op{Partition: t.Partition, Sort: t.Sort, Identifiers: t.Identifiers}
+}
+
+// fitFolders answers for the layout of a format that only ever has one folder for each value of a column.
+func fitFolders(e engine, t *lakeschema.Table) error {
+	for _, p := range t.Partition {
+		if f := t.Field(p.Source); p.Transform != lakeschema.Identity || len(p.Source) != 1 || f == nil || f.Type.Nested() {
+			return e.cannot("partition this table by %s: only a primitive column can name a folder", p)
+		}
+	}
+	if len(t.Partition) >= len(t.Fields) {
+		return e.cannot("partition a table by all of its columns")
+	}
+	return nil
+}

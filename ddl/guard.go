@@ -12,28 +12,18 @@ import (
 // types, and the conditions on rows. Each check raises an error outside the starting state. A
 // table that does not exist yet, and so is nil, needs none: creating it twice fails.
 func Guard(e lakeschema.Engine, start *lakeschema.Table, g lakeschema.Guard) ([]string, error) {
-	resolved, d, err := resolve(e)
+	resolved, err := resolve(e)
 	if err != nil || start == nil {
 		return nil, err
 	}
-	columns, conditions, err := guardChecks(resolved, d, start, g)
+	columns, conditions, err := guardChecks(resolved, start, g)
 	if err != nil {
 		return nil, err
 	}
-	return resolved.forClient(slices.Concat(settings(resolved, d, start), columns, conditions), nil)
+	return resolved.forClient(slices.Concat(resolved.dialectFor(start).settings(start), columns, conditions), nil)
 }
 
-// settings returns the statements that must come first in a session that works on t.
-func settings(e engine, d dialect, t *lakeschema.Table) []string {
-	all := rowsql.Settings(e.target(t))
-	if hudi, ok := connected(e, d, t, lakeschema.Op{}).(sparkHudi); ok {
-		all = slices.Concat(all, hudi.settings(t))
-		all[0] = e.sql.Comment(hudiSession) + "\n" + all[0]
-	}
-	return all
-}
-
-func guardChecks(e engine, d dialect, start *lakeschema.Table, g lakeschema.Guard) (columns, conditions []string, err error) {
+func guardChecks(e engine, start *lakeschema.Table, g lakeschema.Guard) (columns, conditions []string, err error) {
 	if start.Name == "" {
 		return nil, nil, errNoName
 	}
@@ -41,7 +31,7 @@ func guardChecks(e engine, d dialect, start *lakeschema.Table, g lakeschema.Guar
 		return nil, nil, err
 	}
 	if len(g.Columns) > 0 {
-		if columns, err = d.checkColumns(start, g.Columns); err != nil {
+		if columns, err = e.dialectFor(start).checkColumns(start, g.Columns); err != nil {
 			return nil, nil, fmt.Errorf("%s: %w", start.Name, err)
 		}
 	}
@@ -85,7 +75,7 @@ func columnNames(tables ...*lakeschema.Table) []string {
 	return names
 }
 
-// A guard's message is notStarting, the columns at fault, and planAgain.
+// notStarting begins a guard's message. The columns at fault and planAgain follow.
 func notStarting(t *lakeschema.Table) string {
 	return fmt.Sprintf("lakeplan: %s is not in the state that this phase starts from: ", t.Name)
 }

@@ -37,11 +37,11 @@ type jobFill struct {
 // ops, and verifies the result. It returns "" for an engine other than Spark, and for operations
 // that fill no rows or that do more than that.
 func Job(e lakeschema.Engine, start *lakeschema.Table, g lakeschema.Guard, ops []lakeschema.Op) (string, error) {
-	resolved, d, err := resolve(e)
+	resolved, err := resolve(e)
 	if err != nil || resolved.Name != "spark" || start == nil || !isBackfill(ops) {
 		return "", err
 	}
-	plan, err := planJob(resolved, d, start, g, ops)
+	plan, err := planJob(resolved, start, g, ops)
 	if err != nil {
 		return "", err
 	}
@@ -60,19 +60,16 @@ func fillsRows(op lakeschema.Op) bool {
 	return op.Kind == lakeschema.OpBackfill || op.Kind == lakeschema.OpRewrite
 }
 
-func planJob(e engine, d dialect, start *lakeschema.Table, g lakeschema.Guard, ops []lakeschema.Op) (jobPlan, error) {
-	target := e.target(start)
-	columns, conditions, err := guardChecks(e, d, start, g)
+func planJob(e engine, start *lakeschema.Table, g lakeschema.Guard, ops []lakeschema.Op) (jobPlan, error) {
+	target, d := e.target(start), e.dialectFor(start)
+	columns, conditions, err := guardChecks(e, start, g)
 	if err != nil {
 		return jobPlan{}, err
 	}
 	plan := jobPlan{
-		settings: settings(e, d, start),
+		settings: slices.Concat(d.settings(start), d.updateSettings(start)),
 		shape:    append([]string{"REFRESH TABLE " + e.sql.Table(start.Name)}, columns...),
 		checks:   conditions,
-	}
-	if start.Format == hudiFormat && !start.Can.FieldIDs { // as before the statements of a backfill
-		plan.settings = append(plan.settings, byIDSettings[0])
 	}
 	// add puts the statements of op in list, unless they are there.
 	add := func(list *[]string, op lakeschema.Op) {

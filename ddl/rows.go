@@ -1,8 +1,6 @@
 package ddl
 
 import (
-	"slices"
-
 	"lakeplan/internal/rowsql"
 	"lakeplan/lakeschema"
 )
@@ -26,24 +24,28 @@ func (e engine) target(t *lakeschema.Table) rowsql.Target {
 	return rowsql.Target{Engine: e.Name, Version: e.Version, Table: t}
 }
 
-func fitRows(e engine, t *lakeschema.Table, op lakeschema.Op) error {
-	updates := op.Kind == lakeschema.OpTrial || op.Kind == lakeschema.OpBackfill
+func updatesRows(kind lakeschema.OpKind) bool {
+	return kind == lakeschema.OpTrial || kind == lakeschema.OpBackfill
+}
+
+func fitRows(e engine, d dialect, t *lakeschema.Table, op lakeschema.Op) error {
 	switch {
-	case updates && t.Can.PlainFiles:
+	case !updatesRows(op.Kind):
+	case t.Can.PlainFiles:
 		return e.cannot("update rows in plain files")
-	case updates && t.Can.Frozen != "":
+	case t.Can.Frozen != "":
 		return e.cannot("update rows in this table: %s", t.Can.Frozen)
-	case updates && t.Format == hudiFormat && slices.ContainsFunc(op.Conversions, func(c lakeschema.Conversion) bool { return isPartitionSource(t, c.To) }):
-		return e.cannot("update a field that a Hudi table is partitioned by")
-	case updates && !t.Can.RowDeletes && e.Name != "spark":
-		return e.cannot("update rows in a table of format version %d", t.Version)
+	default:
+		if err := d.fitUpdate(t, op); err != nil {
+			return err
+		}
 	}
 	return rowsql.Fits(e.target(t), op)
 }
 
 // WriterExpressions returns what each writer must add for an OpDualWrite.
 func WriterExpressions(e lakeschema.Engine, before *lakeschema.Table, op lakeschema.Op) ([]Assignment, error) {
-	resolved, _, err := resolve(e)
+	resolved, err := resolve(e)
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,12 @@
 package ddl
 
-import "strings"
+import (
+	"fmt"
+	"iter"
+	"strings"
+
+	"lakeplan/lakeschema"
+)
 
 // forClient returns statements that the engine's command-line client cuts apart at the right places.
 func (e engine) forClient(statements []string, err error) ([]string, error) {
@@ -15,28 +21,86 @@ func (e engine) forClient(statements []string, err error) ([]string, error) {
 
 // balanced makes up for spark-sql, which does not take a backtick for a quote when it looks for the
 // end of a statement. After each name that would leave it inside a string or a comment stands a
-// comment that brings it out again. Nothing helps a name with a semicolon; it is a syntax error there.
+// comment that brings it out again. Nothing helps a name with a semicolon, of which caveat warns.
 func balanced(statement string) string {
 	if !strings.Contains(statement, "`") {
 		return statement
 	}
 	var b strings.Builder
-	for statement != "" {
-		n, _ := sparkToken(statement)
-		if statement[0] == '`' {
-			n = quotedNameLength(statement)
+	for piece := range sparkPieces(statement) {
+		b.WriteString(piece)
+		for _, closer := range clientTokens(piece) {
+			b.WriteString(closer)
 		}
-		b.WriteString(statement[:n])
-		if statement[0] == '`' {
-			for name := statement[1:n]; name != ""; {
-				length, closer := sparkToken(name)
-				b.WriteString(closer)
-				name = name[length:]
-			}
-		}
-		statement = statement[n:]
 	}
 	return b.String()
+}
+
+// caveat warns of a name at which spark-sql would cut one of op's statements.
+func (s spark) caveat(t *lakeschema.Table, op lakeschema.Op) (fault, remedy string) {
+	for _, statement := range s.sample(t, op) {
+		if !strings.Contains(statement, ";") {
+			continue
+		}
+		for piece := range sparkPieces(statement) {
+			for token := range clientTokens(piece) {
+				if token == ";" {
+					return fmt.Sprintf("spark-sql cuts a file at the semicolon in the name %s, and stops there with a syntax error", piece),
+						"Send the statements one at a time through spark.sql(), or use `lakeplan apply`."
+				}
+			}
+		}
+	}
+	return "", ""
+}
+
+// sample returns statements that name all that those of op do, and cost less to spell on a large table.
+// An operation that cannot be spelt has none.
+func (s spark) sample(t *lakeschema.Table, op lakeschema.Op) []string {
+	if complete(t, op) != nil {
+		return nil
+	}
+	if t != nil && len(op.Path) > 0 && !isRowOp(op.Kind) {
+		statements, _ := s.alter(t, op)
+		return statements
+	}
+	if t != nil && len(t.Data.Partitions) > 1 {
+		small := *t
+		small.Data.Partitions, t = t.Data.Partitions[:1], &small
+	}
+	statements, _ := spell(s.engine, t, op)
+	return statements
+}
+
+// sparkPieces yields a statement as Spark's parser takes it: each quoted name, string and comment
+// whole, and all else by the character.
+func sparkPieces(statement string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for rest := statement; rest != ""; {
+			n, _ := sparkToken(rest)
+			if rest[0] == '`' {
+				n = quotedNameLength(rest)
+			}
+			if !yield(rest[:n]) {
+				return
+			}
+			rest = rest[n:]
+		}
+	}
+}
+
+// clientTokens yields what the client takes a quoted name for, as sparkToken gives it. Any other
+// piece has none, since the client and the parser agree on it.
+func clientTokens(piece string) iter.Seq2[string, string] {
+	return func(yield func(token, closer string) bool) {
+		for rest, quoted := strings.CutPrefix(piece, "`"); quoted && rest != ""; {
+			n, closer := sparkToken(rest)
+			if !yield(rest[:n], closer) {
+				return
+			}
+			rest = rest[n:]
+		}
+	}
 }
 
 func quotedNameLength(text string) int {

@@ -108,9 +108,19 @@ func (s sparkDelta) fitTable(t *lakeschema.Table, op lakeschema.Op) error {
 	return nil
 }
 
-func (s sparkDelta) fitLayout(t *lakeschema.Table) error { return fitIdentityFolders(s.engine, t) }
+func (s sparkDelta) fitLayout(t *lakeschema.Table) error { return fitFolders(s.engine, t) }
 
 func (s sparkDelta) create(t *lakeschema.Table, how creation) ([]string, error) {
 	statement, err := s.createTable(t, how)
 	return []string{statement}, err
+}
+
+// fitFeatures returns why a field of t cannot have a type before the table has another feature.
+func fitFeatures(e engine, t *lakeschema.Table, typ lakeschema.Type) error {
+	for _, f := range t.Can.Features {
+		if path, kind := findKind([]lakeschema.Field{{Type: typ}}, func(kind lakeschema.Kind) bool { return slices.Contains(f.Kinds, kind) }); path != nil {
+			return e.cannot("give a field the type %s before the table has %s", kind, f.Name)
+		}
+	}
+	return nil
 }

@@ -56,7 +56,7 @@ func (s spark) keeps(t *lakeschema.Table, at site) kept {
 func (s spark) fitField(t *lakeschema.Table, op lakeschema.Op, _ nesting.Reach) (lakeschema.Op, error) {
 	switch {
 	case t.Can.PlainFiles && op.Kind != lakeschema.OpAdd && op.Kind != lakeschema.OpComment:
-		return op, s.cannot("%s a column of a table of plain files", op.Kind)
+		return op, s.cannot("%s a column of a table of plain files", verbs[op.Kind])
 	case op.Kind == lakeschema.OpWiden && !promotes(t, op):
 		return op, s.cannot("change %s to %s in place", t.Field(op.Path).Type, op.Type)
 	case op.Kind == lakeschema.OpComment && isEntry(t, op.Path):
@@ -66,27 +66,13 @@ func (s spark) fitField(t *lakeschema.Table, op lakeschema.Op, _ nesting.Reach) 
 }
 
 func (s spark) fitTable(t *lakeschema.Table, op lakeschema.Op) error {
-	for _, p := range op.Partition {
-		if err := fitTransform(s.engine, t, p.Source, p.Transform); err != nil {
-			return err
-		}
-	}
-	for _, f := range op.Sort {
-		if err := fitTransform(s.engine, t, f.Source, f.Transform); err != nil {
-			return err
-		}
-	}
-	for _, path := range op.Identifiers {
-		if err := fitIdentifier(s.engine, t, path); err != nil {
-			return err
-		}
-	}
-	return nil
+	return fitLevels(s.engine, t, op)
 }
 
-func (s spark) fitLayout(t *lakeschema.Table) error {
-	return s.fitTable(t, lakeschema.Op{Partition: t.Partition, Sort: t.Sort, Identifiers: t.Identifiers})
-}
+func (s spark) fitLayout(t *lakeschema.Table) error { return s.fitTable(t, layoutOf(t)) }
+
+// fitUpdate needs no row deletes, since Spark can rewrite whole files.
+func (s spark) fitUpdate(*lakeschema.Table, lakeschema.Op) error { return nil }
 
 func (s spark) fitSwitch() error { return nil }
 
@@ -123,11 +109,4 @@ func (s spark) view(held lakeschema.Type) lakeschema.Type {
 		return held // ReadAs would drop a length, and only Iceberg's reader makes a string of a uuid
 	}
 	return s.sql.ReadAs(held)
-}
-
-func (s spark) caveat(t *lakeschema.Table, op lakeschema.Op) (fault, remedy string) {
-	if t.Format == hudiFormat {
-		return sparkHudi{s}.caveat(t, op)
-	}
-	return "", ""
 }

@@ -29,12 +29,21 @@ const hudiSession = "Start Spark with the Hudi bundle that the table's writers u
 	"  --conf spark.sql.catalog.spark_catalog=org.apache.spark.sql.hudi.catalog.HoodieCatalog\n" +
 	"  --conf spark.serializer=org.apache.spark.serializer.KryoSerializer"
 
-// settings returns what a session needs before it reads or changes t.
 func (s sparkHudi) settings(t *lakeschema.Table) []string {
+	all := s.spark.settings(t)
+	all[0] = s.sql.Comment(hudiSession) + "\n" + all[0]
 	if t.Can.FieldIDs {
-		return byIDSettings
+		all = append(all, byIDSettings...)
 	}
-	return nil
+	return all
+}
+
+// updateSettings changes nothing today. Run after some later rename, a write without it would lose that field's values.
+func (s sparkHudi) updateSettings(t *lakeschema.Table) []string {
+	if t.Can.FieldIDs {
+		return nil
+	}
+	return byIDSettings[:1]
 }
 
 func (s sparkHudi) opens(*lakeschema.Table) error { return nil }
@@ -130,11 +139,18 @@ func (s sparkHudi) fitTable(t *lakeschema.Table, op lakeschema.Op) error {
 	return nil
 }
 
+func (s sparkHudi) fitUpdate(t *lakeschema.Table, op lakeschema.Op) error {
+	if slices.ContainsFunc(op.Conversions, func(c lakeschema.Conversion) bool { return isPartitionSource(t, c.To) }) {
+		return s.cannot("update a field that a Hudi table is partitioned by")
+	}
+	return nil
+}
+
 func (s sparkHudi) fitLayout(t *lakeschema.Table) error {
 	if err := s.fitKeys(t.Fields); err != nil {
 		return err
 	}
-	return fitIdentityFolders(s.engine, t)
+	return fitFolders(s.engine, t)
 }
 
 func (s sparkHudi) alter(t *lakeschema.Table, op lakeschema.Op) ([]string, error) {
@@ -177,7 +193,7 @@ func (s sparkHudi) caveat(t *lakeschema.Table, op lakeschema.Op) (fault, remedy 
 		return fmt.Sprintf("after %s is added, an upsert by Hudi 0.14 or 0.15 with the Spark record merger can repeat a list's last element in rows that it does not touch", op.Path),
 			"Write with Hudi 1 or with the default Avro merger, and compare a checksum of untouched rows after the first upsert."
 	}
-	return "", ""
+	return s.spark.caveat(t, op)
 }
 
 const redefinedFault = "with schema-on-read, writes to older files fail where a decimal shares its name, here %s, with a struct or another decimal"

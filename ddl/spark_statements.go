@@ -48,22 +48,6 @@ func (s spark) alter(t *lakeschema.Table, op lakeschema.Op) ([]string, error) {
 	return s.alterTable(t, clause), nil
 }
 
-// placeOfMove returns where a field goes. No dialect can say "last", so that becomes "after the last",
-// or nil if the field is last already.
-func placeOfMove(t *lakeschema.Table, op lakeschema.Op) *lakeschema.Place {
-	if op.Place != nil {
-		return op.Place
-	}
-	siblings := t.Fields
-	if parent := t.Field(op.Path.Parent()); parent != nil {
-		siblings = parent.Type.Fields
-	}
-	if len(siblings) == 0 || lakeschema.SameName(siblings[len(siblings)-1].Name, op.Path.Last()) {
-		return nil
-	}
-	return &lakeschema.Place{After: siblings[len(siblings)-1].Name}
-}
-
 func (s spark) property(name, value string) string {
 	return s.sql.String(name) + " = " + s.sql.String(value)
 }
@@ -110,17 +94,6 @@ func (s spark) repartition(have, want []lakeschema.PartitionField) []string {
 		clauses = append(clauses, add(p))
 	}
 	return clauses
-}
-
-// inOrder returns how many of want's first fields stand in that order in have.
-func inOrder(have, want []lakeschema.PartitionField) int {
-	n := 0
-	for _, p := range have {
-		if n < len(want) && p.Equal(want[n]) {
-			n++
-		}
-	}
-	return n
 }
 
 // writeOrder also has to name a distribution, so it repeats the table's own where it has one.
@@ -185,7 +158,7 @@ func (s spark) createTable(t *lakeschema.Table, how creation) (string, error) {
 		lines = append(lines, "LOCATION "+s.sql.String(t.Location))
 	}
 	properties := ownProperties(t, "spark")
-	if t.Version > 0 && formatOf(t) == "iceberg" {
+	if t.Version > 0 && formatOf(t) == icebergFormat {
 		properties[formatVersion] = strconv.Itoa(t.Version)
 	}
 	if len(properties) > 0 {
@@ -194,22 +167,4 @@ func (s spark) createTable(t *lakeschema.Table, how creation) (string, error) {
 		})+")")
 	}
 	return strings.Join(lines, "\n"), nil
-}
-
-// reportedProperties are printed by SHOW CREATE TABLE, but describe a table and cannot be given to a new one.
-var reportedProperties = []string{
-	"current-snapshot-id", "external", "format", formatVersion, "identifier-fields", "location", "metadata_location",
-	"owner", "path", "previous_metadata_location", "provider", "sort-order", "table_type", "transient_lastddltime",
-}
-
-// ownProperties returns the properties that a CREATE TABLE in this dialect gave t. Those of another
-// dialect, or of a live table, would not mean the same.
-func ownProperties(t *lakeschema.Table, dialect string) map[string]string {
-	properties := map[string]string{}
-	for name, value := range t.Properties {
-		if t.Dialect == dialect && !slices.Contains(reportedProperties, strings.ToLower(name)) {
-			properties[name] = value
-		}
-	}
-	return properties
 }

@@ -1,9 +1,11 @@
 package ddl
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"lakeplan/internal/rowsql"
@@ -14,14 +16,14 @@ import (
 // Statements returns the statements that carry out op, without their semicolons. The operation
 // must be one that e.Fit returned. The table is nil if op creates it.
 func Statements(e lakeschema.Engine, before *lakeschema.Table, op lakeschema.Op) ([]string, error) {
-	resolved, d, err := resolve(e)
+	resolved, err := resolve(e)
 	if err != nil {
 		return nil, err
 	}
-	return resolved.forClient(spell(resolved, d, before, op))
+	return resolved.forClient(spell(resolved, before, op))
 }
 
-func spell(e engine, d dialect, before *lakeschema.Table, op lakeschema.Op) ([]string, error) {
+func spell(e engine, before *lakeschema.Table, op lakeschema.Op) ([]string, error) {
 	err := complete(before, op)
 	if err != nil {
 		return nil, err
@@ -32,17 +34,16 @@ func spell(e engine, d dialect, before *lakeschema.Table, op lakeschema.Op) ([]s
 	if err := e.checkTables(before, op.Table); err != nil {
 		return nil, err
 	}
-	d = connected(e, d, before, op)
+	d := e.dialectFor(cmp.Or(before, op.Table))
 	if isRowOp(op.Kind) {
 		statements, err := rowsql.Statements(e.target(before), op)
-		if _, hudi := d.(sparkHudi); hudi && !before.Can.FieldIDs && (op.Kind == lakeschema.OpTrial || op.Kind == lakeschema.OpBackfill) {
-			// It changes nothing today. Run after some later rename, a write without it would lose that field's values.
-			statements = append(byIDSettings[:1:1], statements...)
+		if updatesRows(op.Kind) {
+			statements = slices.Concat(d.updateSettings(before), statements)
 		}
 		return statements, err
 	}
 	// Fitting again costs little, and no caller can then get a statement that the engine would get wrong.
-	if op, err = fit(e, d, before, op); err != nil {
+	if op, err = fit(e, before, op); err != nil {
 		return nil, err
 	}
 	switch op.Kind {
@@ -84,7 +85,7 @@ func switchStatements(d dialect, t *lakeschema.Table, op lakeschema.Op) ([]strin
 // CreateTable returns a statement that declares t's columns and partitioning, to serve as its
 // desired schema. It leaves out the location and the properties, which belong to one deployment.
 func CreateTable(e lakeschema.Engine, t *lakeschema.Table) (string, error) {
-	resolved, d, err := resolve(e)
+	resolved, err := resolve(e)
 	if err != nil {
 		return "", err
 	}
@@ -111,7 +112,7 @@ func CreateTable(e lakeschema.Engine, t *lakeschema.Table) (string, error) {
 			})
 		}
 	}
-	return d.createTable(&shown, described)
+	return resolved.dialectFor(t).createTable(&shown, described)
 }
 
 // creation says what a CREATE TABLE is for.
@@ -139,103 +140,6 @@ func location(folder string, local bool) string {
 	return folder
 }
 
-// formatOf returns t's format, or what its capabilities imply if a schema file did not say.
-func formatOf(t *lakeschema.Table) string {
-	switch {
-	case t.Format != "":
-		return t.Format
-	case t.Can.PlainFiles:
-		return "parquet"
-	}
-	return "iceberg"
-}
-
-// column spells a name, its type, and its NOT NULL and comment.
-func (e engine) column(name string, f lakeschema.Field, typ lakeschema.Type) (string, error) {
-	spelt, err := e.sql.Declaration(typ)
-	if err != nil {
-		return "", fmt.Errorf("column %s: %w", lakeschema.Path{f.Name}, err)
-	}
-	return name + " " + spelt + e.constraints(f), nil
-}
-
-func (e engine) constraints(f lakeschema.Field) string {
-	var text string
-	if f.Null == lakeschema.Required {
-		text += " NOT NULL"
-	}
-	if f.Doc != "" {
-		text += " COMMENT " + e.sql.String(f.Doc)
-	}
-	return text
-}
-
-// columnList spells fields in brackets, one to a line.
-func columnList(fields []lakeschema.Field, write func(lakeschema.Field) (string, error)) (string, error) {
-	lines := make([]string, len(fields))
-	for i, f := range fields {
-		var err error
-		if lines[i], err = write(f); err != nil {
-			return "", err
-		}
-	}
-	return block(lines), nil
-}
-
-func block(lines []string) string { return "(\n  " + strings.Join(lines, ",\n  ") + "\n)" }
-
-func (e engine) place(p *lakeschema.Place) string {
-	switch {
-	case p == nil:
-		return ""
-	case p.After == "":
-		return " FIRST"
-	}
-	return " AFTER " + e.sql.Name(p.After)
-}
-
-func (e engine) alterTable(t *lakeschema.Table, clauses ...string) []string {
-	statements := make([]string, len(clauses))
-	for i, clause := range clauses {
-		statements[i] = "ALTER TABLE " + e.sql.Table(t.Name) + " " + clause
-	}
-	return statements
-}
-
-// hiveTransform spells a transform as Spark and Athena do, with the width first.
-func (e engine) hiveTransform(source lakeschema.Path, transform string) string {
-	name, width := splitTransform(transform)
-	switch {
-	case name == lakeschema.Identity:
-		return e.sql.Path(source)
-	case width != "":
-		return fmt.Sprintf("%s(%s, %s)", name, width, e.sql.Path(source))
-	}
-	return fmt.Sprintf("%s(%s)", name, e.sql.Path(source))
-}
-
-func direction(f lakeschema.SortField) string {
-	text := " ASC"
-	if f.Descending {
-		text = " DESC"
-	}
-	if f.NullsFirst {
-		return text + " NULLS FIRST"
-	}
-	return text + " NULLS LAST"
-}
-
-func mapped[T any](items []T, write func(T) string) []string {
-	spelt := make([]string, len(items))
-	for i, item := range items {
-		spelt[i] = write(item)
-	}
-	return spelt
-}
-
-func joined[T any](items []T, write func(T) string) string {
-	return strings.Join(mapped(items, write), ", ")
-}
-
+// halfway stands between the two renames of a switch.
 const halfway = "If the run stops before this statement, the table has no name but all of its files:\n" +
 	"run this one alone, or rename the table back."

@@ -28,12 +28,6 @@ var trinoSince = map[lakeschema.OpKind]struct{ column, inStruct, inList, inMap r
 	lakeschema.OpComment: {0, never, never, never},
 }
 
-// verbs completes "cannot ... a field".
-var verbs = map[lakeschema.OpKind]string{
-	lakeschema.OpAdd: "add", lakeschema.OpDrop: "drop", lakeschema.OpRename: "rename", lakeschema.OpWiden: "widen",
-	lakeschema.OpMove: "move", lakeschema.OpRelax: "drop NOT NULL from", lakeschema.OpComment: "comment on",
-}
-
 func (tr trino) opens(t *lakeschema.Table) error {
 	if !t.Can.PlainFiles && t.Version > 2 {
 		return tr.cannot("work on format version %d", t.Version)
@@ -193,14 +187,11 @@ func (tr trino) fitTable(t *lakeschema.Table, op lakeschema.Op) error {
 	return nil
 }
 
-// formatVersion is the table property by which Iceberg's format version is asked for.
-const formatVersion = "format-version"
-
 func (tr trino) fitLayout(t *lakeschema.Table) error {
 	if len(t.Identifiers) > 0 {
 		return tr.cannot("declare identifier fields")
 	}
-	return tr.fitTable(t, lakeschema.Op{Partition: t.Partition, Sort: t.Sort})
+	return tr.fitTable(t, layoutOf(t))
 }
 
 func (tr trino) fitSwitch() error { return nil }
@@ -218,21 +209,6 @@ func (tr trino) readsAs(held, declared lakeschema.Type) bool {
 func (tr trino) readsHollow() bool { return false }
 
 func (tr trino) view(held lakeschema.Type) lakeschema.Type { return hiveView(held) }
-
-// hiveView returns the Hive type for a primitive in plain files. Hive has one timestamp.
-func hiveView(held lakeschema.Type) lakeschema.Type {
-	switch held.Kind {
-	case lakeschema.Uint8:
-		return lakeschema.Primitive(lakeschema.Short)
-	case lakeschema.Uint16:
-		return lakeschema.Primitive(lakeschema.Int)
-	case lakeschema.Fixed:
-		return lakeschema.Primitive(lakeschema.Binary)
-	case lakeschema.Timestamp, lakeschema.TimestampTZ:
-		return lakeschema.Primitive(lakeschema.Timestamp)
-	}
-	return held
-}
 
 // caveat warns of trinodb/trino#20065, mended in December 2023: in a file with deleted rows, the
 // reader can fail on an empty list or map whose entries are nested. Any UPDATE can leave such a file.

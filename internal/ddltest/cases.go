@@ -145,16 +145,9 @@ func TableCases() []Case {
 		{Change: "remove the sort order", Op: lakeschema.Op{Kind: lakeschema.OpSort}},
 		{Change: "set identifier fields", Op: lakeschema.Op{Kind: lakeschema.OpIdentify, Identifiers: []lakeschema.Path{{"r"}}}},
 	}
-	for i, pair := range [][2]string{
+	return append(cases, promotions("b", [][2]string{
 		{"float", "double"}, {"decimal(9,2)", "decimal(20,2)"}, {"decimal(9,2)", "decimal(12,4)"}, {"long", "int"}, {"int", "double"}, {"int", "string"},
-	} {
-		column, to := field(fmt.Sprint("b", i), pair[0]), Type(pair[1])
-		cases = append(cases, Case{
-			Change: pair[0] + " to " + pair[1], Columns: []lakeschema.Field{column},
-			Op: lakeschema.Op{Kind: lakeschema.OpWiden, Path: lakeschema.Path{column.Name}, Type: &to},
-		})
-	}
-	return cases
+	})...)
 }
 
 // Redeclarations returns changes to plain files by a new declaration. Each Op.Table holds the case's

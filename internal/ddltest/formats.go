@@ -16,7 +16,7 @@ func CasesOf(format string) []Case {
 		cases := slices.DeleteFunc(FieldCases(format), func(c Case) bool {
 			return c.Op.Kind == lakeschema.OpRelax && c.Place != "column" && c.Place != "struct"
 		})
-		return append(cases, promotions([][2]string{
+		return append(cases, promotions("b_", [][2]string{
 			{"byte", "int"}, {"float", "double"}, {"int", "double"}, {"int", "decimal(10,0)"}, {"decimal(9,2)", "decimal(20,2)"},
 			{"decimal(9,2)", "decimal(12,4)"}, {"long", "double"}, {"long", "int"}, {"int", "string"},
 		})...)
@@ -31,15 +31,16 @@ func CasesOf(format string) []Case {
 				cases[i].Op.Place = &lakeschema.Place{After: "a_first"}
 			}
 		}
-		return append(cases, promotions([][2]string{{"decimal(9,2)", "decimal(20,2)"}, {"long", "int"}})...)
+		return append(cases, promotions("b_", [][2]string{{"decimal(9,2)", "decimal(20,2)"}, {"long", "int"}})...)
 	}
 	return byPosition()
 }
 
-func promotions(pairs [][2]string) []Case {
+// promotions widens one column for each pair of types. Their names are the prefix and a number.
+func promotions(prefix string, pairs [][2]string) []Case {
 	var cases []Case
 	for i, pair := range pairs {
-		column, to := field(fmt.Sprint("b_", i), pair[0]), Type(pair[1])
+		column, to := field(fmt.Sprint(prefix, i), pair[0]), Type(pair[1])
 		cases = append(cases, Case{
 			Change: pair[0] + " to " + pair[1], Columns: []lakeschema.Field{column},
 			Op: lakeschema.Op{Kind: lakeschema.OpWiden, Path: lakeschema.Path{column.Name}, Type: &to},

@@ -129,13 +129,16 @@ func (w *writer) unsoundFilter(c lakeschema.Conversion) bool {
 	return len(c.To) > 1 || p.to.Type.Nested() || p.from != nil && p.from.Type.Nested()
 }
 
+func (w *writer) set(u update) string {
+	return "SET " + indent(strings.Join(mapped(u.assignments, func(a Assignment) string { return w.name(a.Column) + " = " + a.SQL }), ","+br))
+}
+
 func (w *writer) statement(u update, batch string) string {
-	sets := mapped(u.assignments, func(a Assignment) string { return w.name(a.Column) + " = " + a.SQL })
 	where := "WHERE " + indent(u.pending)
 	if batch != "" {
 		where = "WHERE " + indent(batch) + block("AND "+u.pending)
 	}
-	return lines(w.verb("UPDATE")+" "+w.table(), "SET "+indent(strings.Join(sets, ","+br)), where)
+	return lines(w.verb("UPDATE")+" "+w.table(), w.set(u), where)
 }
 
 // backfill has a statement for each batch of known partitions, and a last one for all else: the NULL
@@ -183,12 +186,11 @@ func (w *writer) trial(conversions []lakeschema.Conversion) []string {
 
 // merge updates the rows that meet where and have its least handle. Delta takes no subquery in an UPDATE.
 func (w *writer) merge(u update, handle, where string) string {
-	sets := mapped(u.assignments, func(a Assignment) string { return w.name(a.Column) + " = " + a.SQL })
 	return lines(w.verb("MERGE")+" INTO "+w.table(),
 		"USING "+subquery("SELECT min("+handle+") AS lakeplan_least FROM "+w.table(), "WHERE "+indent(where))+" AS lakeplan_trial",
 		"ON "+handle+" = lakeplan_least",
 		"WHEN MATCHED AND "+indent(where),
-		"THEN UPDATE SET "+indent(strings.Join(sets, ","+br)))
+		"THEN UPDATE "+w.set(u))
 }
 
 // handle returns a field of which one value picks few rows, or "". Only Trino can name a row's file in an
@@ -223,18 +225,21 @@ func (w *writer) handle(conversions []lakeschema.Conversion) string {
 	return w.expr(best)
 }
 
-// progress shows, newest partitions first, how many rows lack the new values. It does not fail on a bad one.
-func (w *writer) progress(conversions []lakeschema.Conversion) []string {
-	var stale []*node
-	for _, c := range conversions {
+// unfilled is true in the rows in which a target is not yet what its value makes it. It does not fail on a bad one.
+func (w *writer) unfilled(conversions []lakeschema.Conversion) *node {
+	return expr.Or(mapped(conversions, func(c lakeschema.Conversion) *node {
 		p := w.place(c)
-		stale = append(stale, w.anywhere(p, p.stale(expr.Safe(c.Value))))
-	}
-	if len(stale) == 0 {
+		return w.anywhere(p, p.stale(expr.Safe(c.Value)))
+	})...)
+}
+
+// progress shows, newest partitions first, how many rows lack the new values.
+func (w *writer) progress(conversions []lakeschema.Conversion) []string {
+	if len(conversions) == 0 {
 		return nil
 	}
 	keys := mapped(w.levels(), func(l level) string { return w.key(l).SQL })
-	counts := []string{"count(*) AS all_rows", w.call("count_if", w.expr(expr.Or(stale...))) + " AS rows_not_filled"}
+	counts := []string{"count(*) AS all_rows", w.call("count_if", w.expr(w.unfilled(conversions))) + " AS rows_not_filled"}
 	query := lines(selectList(w.verb("SELECT"), slices.Concat(keys, counts)), "FROM "+w.table())
 	if len(keys) == 0 {
 		return []string{query}

@@ -70,6 +70,17 @@ func (w *writer) anywhere(p place, condition *node) *node {
 	return expr.Anywhere(w.Table.Fields, p.To, condition)
 }
 
+// keepsValues reports whether the target may have values that stay. A copy's has none.
+func (p place) keepsValues(copying bool) bool { return p.OnlyNulls && p.to != nil && !copying }
+
+// whereWritten is anywhere, for only those values that the conversion would write.
+func (w *writer) whereWritten(p place, copying bool, condition *node) *node {
+	if p.keepsValues(copying) {
+		condition = expr.And(expr.IsNull(p.to), condition)
+	}
+	return w.anywhere(p, condition)
+}
+
 // stale is true where the target is not yet what value makes it.
 func (p place) stale(value *node) *node {
 	switch {
@@ -109,15 +120,8 @@ func (w *writer) preflight(from string, conversions []lakeschema.Conversion, cop
 	var opaque []string
 	for _, c := range conversions {
 		p := w.place(c)
-		keeps := c.OnlyNulls && p.to != nil && !copying
-		where := func(condition *node) *node {
-			if keeps {
-				condition = expr.And(expr.IsNull(p.to), condition)
-			}
-			return w.anywhere(p, condition)
-		}
 		failure := fault{
-			label: "fails", where: where(expr.Fails(c.Value)), example: w.example(p),
+			label: "fails", where: w.whereWritten(p, copying, expr.Fails(c.Value)), example: w.example(p),
 			what:   fmt.Sprintf("%s cannot be converted to %s", p.subject(), c.Value.Type),
 			remedy: "Correct those rows, or say in `using` what they become.",
 		}
@@ -127,13 +131,13 @@ func (w *writer) preflight(from string, conversions []lakeschema.Conversion, cop
 		faults = append(faults, failure)
 		if !c.AcceptLoss {
 			faults = append(faults, fault{
-				label: "loses", where: where(expr.Loses(c.Value)), example: w.example(p),
+				label: "loses", where: w.whereWritten(p, copying, expr.Loses(c.Value)), example: w.example(p),
 				what:   fmt.Sprintf("%s would lose information as %s", p.subject(), c.Value.Type),
 				remedy: "Correct those rows, choose a wider type, or give the intent an accept_loss.",
 			})
 		}
 		if expr.Opaque(c.Value) {
-			opaque = append(opaque, w.computed(p, keeps))
+			opaque = append(opaque, w.computed(p, p.keepsValues(copying)))
 		}
 	}
 	statements := w.forbid(from, "preflight", faults)

@@ -14,11 +14,7 @@ func Tally(t Target, conversions []lakeschema.Conversion) (string, error) {
 	if w.checkKnown(conversions, nil, false); w.err != nil {
 		return "", w.err
 	}
-	stale := mapped(conversions, func(c lakeschema.Conversion) *node {
-		p := w.place(c)
-		return w.anywhere(p, p.stale(expr.Safe(c.Value)))
-	})
-	query := lines(selectList(w.verb("SELECT"), []string{"count(*)", w.countOf(expr.Or(stale...))}), "FROM "+w.table())
+	query := lines(selectList(w.verb("SELECT"), []string{"count(*)", w.countOf(w.unfilled(conversions))}), "FROM "+w.table())
 	return laidOut(query), w.err
 }
 
@@ -58,13 +54,7 @@ func Rehearsal(t Target, c lakeschema.Conversion, copied *lakeschema.Table, samp
 		from = "FROM " + subquery("SELECT *", from, fmt.Sprint("LIMIT ", sample)) + " AS sampled"
 	}
 	p := w.place(c)
-	keeps := c.OnlyNulls && p.to != nil && copied == nil
-	where := func(condition *node) *node {
-		if keeps {
-			condition = expr.And(expr.IsNull(p.to), condition)
-		}
-		return w.anywhere(p, condition)
-	}
+	where := func(condition *node) *node { return w.whereWritten(p, copied != nil, condition) }
 	// unless is condition in the rows in which other is not true.
 	unless := func(other, condition *node) *node {
 		if other == nil || condition == nil {

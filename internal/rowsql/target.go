@@ -7,13 +7,14 @@ import (
 	"fmt"
 	"slices"
 
+	"lakeplan/internal/known"
 	"lakeplan/internal/sqltext"
 	"lakeplan/lakeschema"
 )
 
 // Target is a table, as it is just before an operation, and the engine that runs the SQL.
 type Target struct {
-	// Engine is "spark", "trino" or "athena". An empty Version means the newest.
+	// Engine is the name of one of known.Engines. An empty Version means the newest.
 	Engine, Version string
 	Table           *lakeschema.Table
 }
@@ -35,15 +36,9 @@ type writer struct {
 }
 
 func newWriter(t Target) *writer {
-	w := &writer{Target: t}
-	switch t.Engine {
-	case "spark":
-		w.sql, w.spark = sqltext.Spark, true
-	case "trino":
-		w.sql = sqltext.Trino
-	case "athena":
-		w.sql = sqltext.AthenaDML
-	default:
+	e := known.EngineNamed(t.Engine)
+	w := &writer{Target: t, sql: e.Queries, spark: e.Queries == sqltext.Spark}
+	if e.Name == "" {
 		w.err = fmt.Errorf("unknown engine %q", t.Engine)
 	}
 	if t.Table == nil {

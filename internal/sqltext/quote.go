@@ -3,6 +3,7 @@
 package sqltext
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"unicode"
@@ -47,7 +48,7 @@ func (d Dialect) Name(name string) string {
 func (d Dialect) CheckName(name string) error {
 	switch {
 	case name == "":
-		return fmt.Errorf("a field with an empty name cannot be named in SQL")
+		return errors.New("a field with an empty name cannot be named in SQL")
 	case strings.ContainsFunc(name, invisible):
 		return fmt.Errorf("the name %q holds a control character, which SQL files cannot carry safely", name)
 	case d.hiveLike() && strings.Contains(name, "${"):

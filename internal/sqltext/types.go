@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"lakeplan/internal/sparktypes"
 	"lakeplan/lakeschema"
 )
 
@@ -121,20 +122,11 @@ func (d Dialect) ReadAs(t lakeschema.Type) lakeschema.Type {
 	if d != Spark {
 		return t
 	}
-	switch t.Kind {
-	case lakeschema.UUID, lakeschema.Char, lakeschema.Varchar:
+	switch {
+	case t.Kind == lakeschema.UUID, t.Kind == lakeschema.Char, t.Kind == lakeschema.Varchar:
 		return lakeschema.Primitive(lakeschema.String)
-	case lakeschema.Uint8:
-		return lakeschema.Primitive(lakeschema.Short)
-	case lakeschema.Uint16:
-		return lakeschema.Primitive(lakeschema.Int)
-	case lakeschema.Uint32:
-		return lakeschema.Primitive(lakeschema.Long)
-	case lakeschema.Uint64:
-		return lakeschema.DecimalOf(20, 0)
-	}
-	if t.Int96 {
+	case t.Int96:
 		return lakeschema.Primitive(lakeschema.TimestampTZ)
 	}
-	return t
+	return sparktypes.Signed(t)
 }
