@@ -101,6 +101,9 @@ func (b *builder) phase(batch []*work) (Phase, error) {
 	if phase.End = b.now; phase.Start != nil {
 		phase.Guard.Columns = guardedColumns(phase.Start, phase.Steps, phase.Guard.Conditions, watched)
 	}
+	for _, c := range phase.Guard.Conditions { // each reads what a verify would
+		b.warnOfEngine(phase.Start, lakeschema.Op{Kind: lakeschema.OpVerify, Table: c.Table, Conversions: c.Conversions})
+	}
 	b.undo(&phase, taken)
 	return phase, nil
 }
@@ -158,11 +161,7 @@ func (b *builder) step(a action) (*Step, error) {
 	if err != nil {
 		return nil, &failure{a.node.path(), b.now, op, err}
 	}
-	if b.Engine.Caveat != nil && b.now != nil {
-		if fault, remedy := b.Engine.Caveat(b.now, fitted); fault != "" {
-			b.report(b.root, "engine-fault", fault, remedy)
-		}
-	}
+	b.warnOfEngine(b.now, fitted)
 	step := &Step{Op: fitted, Summary: cmp.Or(a.summary, summary(b.now, fitted)), Cost: cost(b.now, fitted)}
 	if b.now = next; fitted.Kind == lakeschema.OpRename {
 		b.renames = append(b.renames, fitted)

@@ -11,7 +11,7 @@ import (
 type change struct {
 	Change
 	node *node
-	// place is where a moved or added field goes: after the node given, or first if that is nil.
+	// placed is set if a moved or added field has a position: behind after, or first if that is nil.
 	placed bool
 	after  *node
 	// appended is set if an added field goes last although the desired schema has it elsewhere.

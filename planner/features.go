@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"lakeplan/lakeschema"
-	"lakeplan/lineage"
 )
 
 // Changes are classified and routed as if the table had every feature that it could turn on. The
@@ -199,33 +198,4 @@ func tooEarly(works []*work) (first Reason, early bool) {
 		}
 	}
 	return first, early
-}
-
-// gateStoppedStreams closes each phase that stops the table's streams until they are ready.
-func (p *planning) gateStoppedStreams() {
-	if !p.table.Can.StreamsStop {
-		return
-	}
-	what := map[lakeschema.OpKind]string{lakeschema.OpRename: "rename", lakeschema.OpDrop: "drop", lakeschema.OpWiden: "widening"}
-	for _, t := range p.tracks {
-		for _, w := range t.works() {
-			i := slices.IndexFunc(w.actions, func(a action) bool { return what[a.op.Kind] != "" })
-			// Stopping between the two renames of a swap would leave everyone without the field.
-			if i < 0 || w.phase == lakeschema.Cutover && t.node.swapping() {
-				continue
-			}
-			change := what[w.actions[i].op.Kind]
-			w.note("Every stream on the table stops at this change, whichever fields it reads. It goes on only with a schemaTrackingLocation, " +
-				"and with the allowSourceColumn option that its error names. Change its sink first.")
-			d := p.demandOf(w, t.node)
-			var unready consumerSet
-			for _, use := range p.Usage.Of(nil) {
-				if use.Streaming && use.Access != lineage.Writes &&
-					d.ask(use, fmt.Sprintf("have a schemaTrackingLocation, and be restarted after the %s", change), t.ready(use)) {
-					unready.add(use)
-				}
-			}
-			unready.close(w, "streaming-reader", "the %[2]s of %[3]s stops the stream of %[1]s; %[4]s", change, t.subject(), t.howToClear())
-		}
-	}
 }

@@ -59,8 +59,8 @@ func (p *planning) gateCooldown(w *work, n *node, cutover time.Time) {
 		}
 		return
 	}
-	if day := cutover.UTC().Truncate(24 * time.Hour); day.After(t.since) && p.Policy.Cooldown > 0 {
-		t.since = day
+	if midnight := cutover.UTC().Truncate(24 * time.Hour); midnight.After(t.since) && p.Policy.Cooldown > 0 {
+		t.since = midnight
 	}
 	p.awaitCooldown(w, n.path(), t.since)
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"lakeplan/internal/clash"
 	"lakeplan/lakeschema"
 )
 
@@ -174,6 +175,8 @@ func (g *pairing) attach(n *node, intent *lakeschema.Intent) {
 // stray reports an intent whose path ends at n or leads nowhere from it, unless it is fulfilled.
 func (p *planning) stray(n *node, in placed) {
 	switch {
+	case slices.ContainsFunc(n.children, func(child *node) bool { return clash.Lookalike(child.name, in.rest[0]) }):
+		p.unfit(in.intent, "no field has that path")
 	case in.intent.Verb == lakeschema.Retire && (n.have == nil || len(in.rest) > 1 || p.history().mayHaveHad(n, in.rest[0])):
 	case n.have == nil && in.intent.Verb == lakeschema.Fill:
 		p.unfit(in.intent, fmt.Sprintf("%s is new and so NULL in every old row; fill it as a whole", n.path()))
@@ -185,7 +188,20 @@ func (p *planning) stray(n *node, in placed) {
 func (p *planning) unfit(intent *lakeschema.Intent, why string) {
 	p.findings = append(p.findings, lakeschema.Finding{
 		Rule: "intent-unfit", Path: intent.Path, Pos: intent.Pos,
-		Message: fmt.Sprintf("the intent to %s %s does nothing: %s", intent.Verb, intent.Path, why),
+		Message: fmt.Sprintf("the intent to %s %s does nothing: %s", intent.Verb, intent.Path, why+p.lookalikeIn(intent)),
 		Fix:     "Correct the intent or the desired schema, or remove the intent if its work is done.",
 	})
+}
+
+// lookalikeIn returns a clause on a name in the intent that only looks like a field's, or "".
+func (p *planning) lookalikeIn(intent *lakeschema.Intent) string {
+	both := slices.Concat(p.table.Fields, p.Desired.Fields)
+	for _, name := range intent.Path.Child(intent.To) {
+		for _, f := range lakeschema.Walk(both) {
+			if clash.Lookalike(name, f.Name) {
+				return fmt.Sprintf(". The intent has %+q and a schema %+q, %s", name, f.Name, lookalikeCause)
+			}
+		}
+	}
+	return ""
 }

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"lakeplan/lakeschema"
 )
@@ -34,6 +35,19 @@ func (l intentLine) with(key, value string) intentLine {
 }
 
 func (l intentLine) String() string { return "- {" + strings.Join(l, ", ") + "}" }
+
+// escaped is String in ASCII, so that no editor changes the form of an accent.
+func (l intentLine) escaped() string {
+	var b strings.Builder
+	for _, r := range l.String() {
+		if r < utf8.RuneSelf {
+			b.WriteRune(r)
+		} else { // with has put it in double quotes
+			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		}
+	}
+	return b.String()
+}
 
 func (p *planning) retireLine(n *node) intentLine {
 	return newIntent(lakeschema.Retire, n.path()).with("since", day(p.Now)).with("reason", "say why it goes")

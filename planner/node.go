@@ -56,6 +56,14 @@ func (n *node) path() lakeschema.Path {
 	return n.trail(func(n *node) string { return n.name })
 }
 
+// subject names the field, or the table for the root, in a sentence.
+func (n *node) subject() string {
+	if n.parent == nil {
+		return "the table"
+	}
+	return n.path().String()
+}
+
 // live is where the field is in the table now, or will be once added.
 func (n *node) live() lakeschema.Path {
 	return n.trail(func(n *node) string {

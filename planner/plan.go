@@ -26,8 +26,10 @@ type Request struct {
 	Engine lakeschema.Engine
 	// Alternatives are the engines to suggest for what Engine cannot do.
 	Alternatives []lakeschema.Engine
-	Usage        *lineage.Usage
-	Now          time.Time
+	// Usage is who uses the table. If it is nil nobody knows, and no field is free to drop.
+	Usage *lineage.Usage
+	// Now is when cooldowns and waivers are judged.
+	Now time.Time
 }
 
 // Order says whether the position of fields matters.
@@ -39,7 +41,7 @@ const (
 	Strict Order = "strict"
 )
 
-// Off is the severity that silences an advice rule.
+// Off is the severity that silences an Adjustable rule.
 const Off lakeschema.Severity = "off"
 
 // Policy is a team's settings. Start from DefaultPolicy.

@@ -23,11 +23,7 @@ func (p *planning) refuseForEngine(n *node, table *lakeschema.Table, op lakesche
 	} else if op.Kind == lakeschema.OpRepartition && !table.Can.PartitionsEvolve && !table.Can.PlainFiles {
 		fix = "Keep the partitioning, or create a new table with the desired one, copy the rows, and move readers and writers to it."
 	}
-	subject := "the table"
-	if n.parent != nil {
-		subject = n.path().String()
-	}
-	p.refuse(n, "engine-cannot", fmt.Sprintf("cannot change %s: %v", subject, why), fix)
+	p.refuse(n, "engine-cannot", fmt.Sprintf("cannot change %s: %v", n.subject(), why), fix)
 }
 
 // refuseFailed refuses the changes at which earlier attempts stopped.
@@ -73,6 +69,7 @@ func (p *planning) refuseUnclear() {
 	}
 	for n := range p.root.all() {
 		if len(n.children) > 0 {
+			p.refuseLookalikes(n)
 			p.refuseAmbiguous(n)
 			p.refuseCaseTwins(n)
 			p.refuseTakenNames(n)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"lakeplan/internal/clash"
 	"lakeplan/lakeschema"
 )
 
@@ -27,6 +28,34 @@ func (p *planning) refuseCaseTwins(parent *node) {
 		}
 	}
 }
+
+// refuseLookalikes refuses a drop beside an add whose name differs only in Unicode normalisation,
+// whatever their types and intents: nobody who reviews the plan could see the difference.
+func (p *planning) refuseLookalikes(parent *node) {
+	if p.sameOrigin() || parent.blocked() {
+		return
+	}
+	dropped := map[string]*node{}
+	for _, n := range parent.children {
+		if n.want == nil && !n.refused {
+			dropped[clash.Look(n.name)] = n
+		}
+	}
+	for _, add := range parent.children {
+		if add.have != nil {
+			continue
+		}
+		if gone := dropped[clash.Look(add.name)]; gone != nil && clash.Lookalike(gone.name, add.name) {
+			gone.refused = true
+			p.refuse(add, "name-lookalike", fmt.Sprintf("%s would be dropped and added again: the table spells it %+q and the desired schema %+q, %s",
+				gone.path(), gone.name, add.name, lookalikeCause),
+				"Copy the name into the desired schema from `lakeplan inspect`. Or, to change the table's spelling:\n  "+
+					newIntent(lakeschema.Rename, gone.path()).with("to", add.name).escaped())
+		}
+	}
+}
+
+const lookalikeCause = "which differ in Unicode normalisation (NFC and NFD) and are two names to every engine"
 
 // refuseTakenNames refuses to give a field a name that its bearer does not free in time. Only a
 // rename in place frees one, and SQL cannot run a cycle of those safely.
@@ -140,8 +169,8 @@ func (p *planning) refuseDottedClashes() {
 	for _, fields := range [][]lakeschema.Field{p.table.Fields, p.Desired.Fields} {
 		for path := range lakeschema.Walk(fields) {
 			joined := lakeschema.FoldName(strings.Join(path, "."))
-			other, clash := seen[joined]
-			if !clash {
+			other, taken := seen[joined]
+			if !taken {
 				seen[joined] = path
 			} else if !other.Equal(path) {
 				n := p.root.find(path, wantSide)

@@ -41,7 +41,7 @@ func (g *pairing) pairHalfMigrated() {
 		}
 		switch w := g.want.free(parts[1]); {
 		case w < 0:
-		case parts[2][0]|' ' == 'o':
+		case strings.HasPrefix(strings.ToLower(parts[2]), "old"):
 			olds[w] = append(olds[w], h)
 		case g.alike(f.Type, g.want.fields[w].Type):
 			shadows[w] = append(shadows[w], h)
@@ -125,7 +125,7 @@ func (g *pairing) swapAgreed(h int, name string) bool {
 // same add picks it up. It reports whether there was one.
 func (p *planning) forgetPassing() bool {
 	for _, left := range p.root.children {
-		if left.want != nil || !strings.HasPrefix(left.name, "lakeplan_") {
+		if left.want != nil || !strings.HasPrefix(left.name, marks.PassingPrefix) {
 			continue
 		}
 		for _, n := range p.root.children {

@@ -62,16 +62,16 @@ func (p *planning) schedule() {
 
 // behind returns the reason that earlier work gives w, or none while that has no reason itself yet.
 func (w *work) behind(before *work) []Reason {
-	what := fmt.Sprintf("the %s phase of %s", before.phase, before.track.subject())
+	what := fmt.Sprintf("the %s phase of %s", before.phase, before.track.node.subject())
 	switch {
 	case before.round == 0:
-		return []Reason{{"earlier-phase", fmt.Sprintf("%s waits until %s has run", w.track.subject(), what)}}
+		return []Reason{{"earlier-phase", fmt.Sprintf("%s waits until %s has run", w.track.node.subject(), what)}}
 	case len(before.gate) == 0:
 		return nil
 	case before.track == w.track || before.gate[0].Rule == "earlier-phase":
 		return before.gate[:1]
 	}
-	return []Reason{{"earlier-phase", fmt.Sprintf("%s waits for %s: %s", w.track.subject(), what, before.gate[0].Text)}}
+	return []Reason{{"earlier-phase", fmt.Sprintf("%s waits for %s: %s", w.track.node.subject(), what, before.gate[0].Text)}}
 }
 
 // skipPointlessMarks leaves a retired field unmarked if it may be dropped at once.

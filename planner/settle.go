@@ -73,7 +73,8 @@ func (p *planning) settlePartitioning(c *change) {
 		p.refuseForEngine(&node{}, f.table, f.op, f.why)
 		return
 	}
-	if i := slices.IndexFunc(p.table.Fields, func(f lakeschema.Field) bool { return slices.Contains(p.newPartitionNames(), f.Name) }); i >= 0 {
+	names := p.newPartitionNames()
+	if i := slices.IndexFunc(p.table.Fields, func(f lakeschema.Field) bool { return slices.Contains(names, f.Name) }); i >= 0 {
 		c.Strategy = Refused
 		p.report(p.root, "name-reserved", fmt.Sprintf("the new partition field would be called %s, as a column is", lakeschema.Path{p.table.Fields[i].Name}),
 			"Partition by that column, or rename it first.")

@@ -138,13 +138,6 @@ func (t *track) works() []*work {
 	return works
 }
 
-func (t *track) subject() string {
-	if t.node.parent == nil {
-		return "the table"
-	}
-	return t.node.path().String()
-}
-
 // do adds an action. The pointer is good until the next call.
 func (w *work) do(rank rank, op lakeschema.Op) *action {
 	w.actions = append(w.actions, action{rank: rank, op: op, node: w.track.node})

@@ -47,6 +47,16 @@ func (p *planning) warn() {
 	}
 }
 
+// warnOfEngine reports a fault of the engine that op can bring out on t.
+func (p *planning) warnOfEngine(t *lakeschema.Table, op lakeschema.Op) {
+	if p.Engine.Caveat == nil {
+		return
+	}
+	if fault, remedy := p.Engine.Caveat(t, op); fault != "" {
+		p.report(p.root, "engine-fault", fault, remedy)
+	}
+}
+
 func (p *planning) warnOfFill(n *node) {
 	switch {
 	case n.fill == nil || n.fill.Agreed() != lakeschema.ContractPhase:
@@ -85,7 +95,7 @@ func (p *planning) warnOfTable() {
 func (p *planning) warnOfChange(c *change) {
 	n := c.node
 	if c.MissingIntent != "" && !c.unknown {
-		p.report(n, "intent-missing", fmt.Sprintf("the %s of %s needs an intent before it can go further than expand", c.Kind, c.subject()),
+		p.report(n, "intent-missing", fmt.Sprintf("the %s of %s needs an intent before it can go further than expand", c.Kind, n.subject()),
 			"Add this under `intents:`, in the table's entry in lakeplan.yaml or in a file for --intents, and raise its `stage` as people agree:\n  "+c.MissingIntent)
 	}
 	if c.Kind == Drop && c.Strategy == InPlace && p.table.Can.PlainFiles && slices.ContainsFunc(n.parent.children, func(other *node) bool {
@@ -121,13 +131,6 @@ func (p *planning) warnOfChange(c *change) {
 		p.report(p.root, "metastore-positions", "a Hive Metastore compares columns by position, and may refuse a move or an add in the middle",
 			"If the table's catalog is one, set hive.metastore.disallow.incompatible.col.type.changes=false, or use `order: append`.")
 	}
-}
-
-func (c *change) subject() string {
-	if len(c.Path) == 0 {
-		return "the table"
-	}
-	return c.Path.String()
 }
 
 func (p *planning) warnOfShadow(t *track) {

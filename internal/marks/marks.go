@@ -10,10 +10,13 @@ import (
 	"lakeplan/lakeschema"
 )
 
+// PassingPrefix begins every passing name.
+const PassingPrefix = "lakeplan_"
+
 // PassingName returns the name under which an engine that cannot add a column of this name adds it,
 // before it renames it. It depends on the type too, so that a second run picks up only its own.
 func PassingName(name string, typ lakeschema.Type) string {
-	return fmt.Sprintf("lakeplan_%08x", crc32.ChecksumIEEE([]byte(lakeschema.FoldName(name+" "+typ.String()))))
+	return fmt.Sprintf("%s%08x", PassingPrefix, crc32.ChecksumIEEE([]byte(lakeschema.FoldName(name+" "+typ.String()))))
 }
 
 const deprecationMark = "[deprecated by lakeplan"
