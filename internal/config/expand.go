@@ -2,13 +2,12 @@ package config
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
 	"lakeplan/internal/input"
 )
 
-var variable = regexp.MustCompile(`^\$\{([A-Za-z_]\w*)(:-[^{}]*)?\}`)
+var variable = input.Pattern(`^\$\{([A-Za-z_]\w*)(:-[^{}]*)?\}`)
 
 // expand replaces ${VAR} and ${VAR:-default} in one value. $${ stands for ${. What a variable holds
 // is not read again, as YAML or for more variables.
@@ -25,7 +24,7 @@ func expand(text string, getenv func(string) (string, bool)) (string, error) {
 			text = text[i+2:]
 			continue
 		}
-		m := variable.FindStringSubmatch(text[i:])
+		m := variable().FindStringSubmatch(text[i:])
 		if m == nil {
 			return "", fmt.Errorf("%q is not a variable; write ${NAME} or ${NAME:-default}, or $${ for the text itself", text[i:])
 		}

@@ -4,16 +4,15 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"lakeplan/internal/input"
 	"lakeplan/internal/intents"
+	"lakeplan/internal/lakepath"
 	"lakeplan/lakeschema"
 	"lakeplan/lakeschema/catalog/directory"
-	"lakeplan/lakeschema/store"
 )
 
 // parser expands a value only when it is used, so that an environment needs only its own variables.
@@ -207,7 +206,7 @@ func (p *parser) table(n, override *input.Node) Table {
 		from = p.setting("from", override, n)
 	}
 	// Plans and reports show where a table is.
-	if store.Redact(from.Text()) != from.Text() {
+	if lakepath.Redact(from.Text()) != from.Text() {
 		from.Fail("a location may not hold credentials or a query", "give credentials under storage, or in the environment")
 	}
 	name := p.setting("name", n)
@@ -276,14 +275,14 @@ func engine(n *input.Node) string {
 	return text
 }
 
-var remote = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9+.-]+:/|catalog:|registry:)`)
+var remote = input.Pattern(`^([A-Za-z][A-Za-z0-9+.-]+:/|catalog:|registry:)`)
 
 // locate joins a relative location to its base, which may be a folder, a URL or catalog:NAME.
 func locate(base, location string) string {
 	switch {
-	case location == "" || remote.MatchString(location) || filepath.IsAbs(location):
+	case location == "" || remote().MatchString(location) || filepath.IsAbs(location):
 		return location
-	case remote.MatchString(base):
+	case remote().MatchString(base):
 		return strings.TrimSuffix(base, "/") + "/" + filepath.ToSlash(filepath.Clean(location))
 	}
 	return filepath.Join(base, location)

@@ -7,12 +7,15 @@ import (
 )
 
 // ParseDocument reads JSON or YAML: YAML if the file is named so, or does not begin as JSON does.
-func ParseDocument(file, text string) (*Node, error) {
+func ParseDocument(file, text string) (*Node, error) { return new(Budget).ParseDocument(file, text) }
+
+// ParseDocument is the function of that name, within what is left of b.
+func (b *Budget) ParseDocument(file, text string) (*Node, error) {
 	ext := strings.ToLower(filepath.Ext(file))
 	if ext == ".yaml" || ext == ".yml" || ext != ".json" && !LooksLikeJSON(text) {
-		return ParseYAML(file, text)
+		return b.parseYAML(file, text)
 	}
-	return ParseJSON(file, text)
+	return b.ParseJSON(file, text)
 }
 
 // LooksLikeJSON reports whether text, after any comments, begins an object or an array.

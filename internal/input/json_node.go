@@ -1,6 +1,7 @@
 package input
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -11,14 +12,17 @@ import (
 
 // ParseJSON reads text, which is one JSON value, into the nodes that ParseYAML gives. It is many
 // times faster, and passes over // and /* */ comments, as Avro's Java parser does.
-func ParseJSON(file, text string) (*Node, error) {
+func ParseJSON(file, text string) (*Node, error) { return new(Budget).ParseJSON(file, text) }
+
+// ParseJSON is the function of that name, within what is left of b.
+func (b *Budget) ParseJSON(file, text string) (*Node, error) {
 	if len(text) > MaxDocumentSize {
 		return nil, TooLarge(file, MaxDocumentSize)
 	}
 	if strings.TrimSpace(text) == "" {
 		return nil, fileProblem(file, "the file is empty", "it should hold JSON")
 	}
-	p := jsonParser{text: text, doc: &document{json: true}, pos: lakeschema.Position{File: file, Line: 1, Column: 1}}
+	p := jsonParser{text: text, doc: &document{json: true, budget: b}, pos: lakeschema.Position{File: file, Line: 1, Column: 1}}
 	root := p.value("the file", 0)
 	if p.peek(); p.at < len(text) {
 		p.unexpected("the end of the file")
@@ -26,6 +30,7 @@ func ParseJSON(file, text string) (*Node, error) {
 	if p.doc.err != nil {
 		return nil, p.doc.err
 	}
+	b.values += p.values
 	return root, nil
 }
 
@@ -121,6 +126,8 @@ func (p *jsonParser) value(label string, depth int) *Node {
 		p.fail(tooDeep, "flatten them")
 	case p.values > maxJSONValues:
 		p.fail(fmt.Sprintf("the file holds more than %d keys and values", maxJSONValues), splitIt)
+	case p.values+p.doc.budget.values > maxJSONValues:
+		p.doc.err, p.at = cmp.Or(p.doc.err, overspent(p.pos.File)), len(p.text)
 	case c == '{':
 		p.object(n, depth)
 	case c == '[':

@@ -2,7 +2,6 @@ package input
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 )
 
@@ -33,7 +32,7 @@ func (n *Node) Names() []string {
 }
 
 // enclosed matches a part of a name in which a comma parts nothing, as in bucket(8, id).
-var enclosed = regexp.MustCompile("`[^`]*`|\"[^\"]*\"|\\([^)]*\\)")
+var enclosed = Pattern("`[^`]*`|\"[^\"]*\"|\\([^)]*\\)")
 
 // OneOrMore is Items for a list of names that may also be written as its only value. YAML takes most
 // slips in such a list for one long name, which nothing would ever match, so these are errors.
@@ -47,7 +46,7 @@ func (n *Node) OneOrMore() []*Node {
 		case !item.plain || !item.textual:
 		case item.folded, item == n && strings.HasPrefix(item.text, "-"):
 			item.Fail(fmt.Sprintf("%q is read as one name", item.text), `start each entry with a dash and a space, all at one indentation`)
-		case strings.ContainsAny(item.text, commas) && strings.ContainsAny(enclosed.ReplaceAllString(item.text, ""), commas):
+		case strings.ContainsAny(item.text, commas) && strings.ContainsAny(enclosed().ReplaceAllString(item.text, ""), commas):
 			item.Fail(fmt.Sprintf("%q is read as one name", item.text), "write a list as [a, b] with plain commas, or put a name that holds a comma in quotes")
 		}
 	}

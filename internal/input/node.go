@@ -51,8 +51,9 @@ type Node struct {
 type Entry struct{ Key, Value *Node }
 
 type document struct {
-	err  error
-	json bool
+	err    error
+	json   bool
+	budget *Budget
 }
 
 // smallMap is the most entries among which a search is as quick as an index.
@@ -212,15 +213,13 @@ func (n *Node) Need(key, example string) *Node {
 
 // Items returns a list's entries. An empty one is an error.
 func (n *Node) Items() []*Node {
-	if !n.expect(List, `start each entry with "- "`) {
-		return nil
-	}
-	for _, item := range n.items {
+	items := n.Values()
+	for _, item := range items {
 		if item.Kind == Null {
 			item.Fail(item.label+" is empty", "remove it, or put the word null in quotes")
 		}
 	}
-	return n.items
+	return items
 }
 
 // IsText reports whether the node is a string, and not a number, true or false.

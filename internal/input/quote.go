@@ -1,19 +1,18 @@
 package input
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 )
 
-var plainYAML = regexp.MustCompile(`^[\pL_]([\pL\pN_./ ()<>-]*[\pL\pN_.)>])?$`)
+var plainYAML = Pattern(`^[\pL_]([\pL\pN_./ ()<>-]*[\pL\pN_.)>])?$`)
 
 // Quote spells text as a YAML string on one line, fit for use inside { } and [ ] too.
 func Quote(text string) string {
 	switch strings.ToLower(text) {
 	case "null", "true", "false", "yes", "no", "on", "off", "y", "n":
 	default:
-		if plainYAML.MatchString(text) {
+		if plainYAML().MatchString(text) {
 			return text
 		}
 	}

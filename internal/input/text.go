@@ -1,5 +1,6 @@
-// Package input is the one way in for users' text: encodings, positions, size limits, strict YAML,
-// JSON errors, dates and durations. Its errors are *lakeschema.InputError.
+// Package input is the one way in for users' text: encodings, positions, limits, strict YAML and JSON,
+// near misses, dates and durations. Its errors are *lakeschema.InputError. It also spells YAML and JSON
+// so that they read back, and replaces a file whole.
 package input
 
 import (

@@ -3,7 +3,6 @@ package input
 import (
 	"fmt"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -18,7 +17,7 @@ var dateLayouts = []string{
 	"2 Jan 2006", "2 January 2006", "2-Jan-2006", "Jan 2, 2006", "January 2, 2006", "Jan 2 2006", "January 2 2006",
 }
 
-var yearLast = regexp.MustCompile(`^\d\d?[-./]\d\d?[-./]\d{2,4}$`)
+var yearLast = Pattern(`^\d\d?[-./]\d\d?[-./]\d{2,4}$`)
 
 // ParseDate reads YYYY-MM-DD, or another spelling that leaves no doubt, as midnight UTC. Of a
 // timestamp, as YAML writers make of dates, it takes the day as written. The error has no position.
@@ -31,7 +30,7 @@ func ParseDate(text string) (time.Time, error) {
 		}
 	}
 	problem := fmt.Sprintf("%q is not a date", text)
-	if yearLast.MatchString(trimmed) {
+	if yearLast().MatchString(trimmed) {
 		problem = fmt.Sprintf("the order of day and month in %q differs between countries", text)
 	}
 	return time.Time{}, &lakeschema.InputError{Problem: problem, Remedy: "write it as YYYY-MM-DD"}
@@ -51,7 +50,7 @@ var units = []struct {
 	{time.Millisecond, []string{"ms"}},
 }
 
-var durationPart = regexp.MustCompile(`^(\d+(?:\.\d+)?) *([A-Za-z]+) *`)
+var durationPart = Pattern(`^(\d+(?:\.\d+)?) *([A-Za-z]+) *`)
 
 // ParseDuration reads 30d, 5m, 1h30m, 2w or "5 minutes". Only 0 may lack a unit. The error has no position.
 func ParseDuration(text string) (time.Duration, error) {
@@ -61,7 +60,7 @@ func ParseDuration(text string) (time.Duration, error) {
 	}
 	var total float64
 	for {
-		part := durationPart.FindStringSubmatch(rest)
+		part := durationPart().FindStringSubmatch(rest)
 		// A capital M means months to many.
 		if part == nil || part[2] == "M" || unitSize(part[2]) == 0 {
 			return 0, &lakeschema.InputError{Problem: fmt.Sprintf("%q is not a duration", text), Remedy: "write it like 30d, 12h, 5m or 1h30m"}

@@ -26,27 +26,68 @@ func DecodeYAML(file string, data []byte) (*Node, error) {
 
 // ParseYAML reads text, which is one YAML or JSON document. Aliases and merge keys are resolved, and
 // a repeated key is an error. An empty document is a Null node.
-func ParseYAML(file, text string) (*Node, error) {
+func ParseYAML(file, text string) (*Node, error) { return new(Budget).parseYAML(file, text) }
+
+var (
+	hardIndent = Pattern(`(?m)^(?:- *| )*\x{a0}`)
+	// The library also ends a line at the other characters.
+	tagDirective = Pattern(`(?:^\x{feff}?|[\n\r\x{85}\x{2028}\x{2029}]\x{feff}?)%TAG[ \t]`)
+)
+
+// admit refuses a text that the library would misread, or would take too much memory for.
+func (b *Budget) admit(file, text string) error {
 	if len(text) > MaxDocumentSize {
-		return nil, TooLarge(file, MaxDocumentSize)
+		return TooLarge(file, MaxDocumentSize)
 	}
-	if err := CheckSigns(file, text, ",:-?[{"); err != nil {
-		return nil, err
+	// The library keeps a record of each comment too.
+	const signs = ",:-?[{#"
+	entries := CountSigns(text, signs)
+	if entries > maxYAMLEntries {
+		return TooManyEntries(file, signs, maxYAMLEntries)
+	}
+	if b.values += entries * (maxJSONValues / maxYAMLEntries); b.values > maxJSONValues {
+		return overspent(file)
 	}
 	// YAML takes such a space for the start of a key, and would so move the line to another parent.
 	if strings.Contains(text, "\u00a0") {
-		if at := hardIndent.FindStringIndex(text); at != nil {
-			return nil, &lakeschema.InputError{Pos: Position(file, text, at[1]-len("\u00a0")), Problem: "a no-break space indents this line", Remedy: retypeSpace}
+		if at := hardIndent().FindStringIndex(text); at != nil {
+			return &lakeschema.InputError{Pos: Position(file, text, at[1]-len("\u00a0")), Problem: "a no-break space indents this line", Remedy: retypeSpace}
 		}
 	}
-	b := builder{file: file, text: text, doc: &document{}, open: map[*yaml.Node]bool{}}
-	root := &Node{Pos: lakeschema.Position{File: file}, label: "the file", doc: b.doc}
-	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
+	// The directive's prefix, of any length, is copied to each value that has the tag.
+	if strings.Contains(text, "%TAG") {
+		if at := tagDirective().FindStringIndex(text); at != nil {
+			return &lakeschema.InputError{Pos: Position(file, text, at[1]-len("%TAG ")), Problem: "the YAML directive %TAG is not supported", Remedy: "remove it, and the tags that use it"}
+		}
+	}
+	return nil
+}
+
+func (b *Budget) parseYAML(file, text string) (*Node, error) {
+	if err := b.admit(file, text); err != nil {
+		return nil, err
+	}
+	return (&builder{Budget: b, file: file, text: text, doc: &document{budget: b}, open: map[*yaml.Node]bool{}}).root()
+}
+
+// builder turns the library's nodes into ours.
+type builder struct {
+	*Budget
+	file, text string
+	// lines indexes the text, from the first time that folded needs it.
+	lines []string
+	doc   *document
+	open  map[*yaml.Node]bool // anchors being copied
+}
+
+func (b *builder) root() (*Node, error) {
+	root := &Node{Pos: lakeschema.Position{File: b.file}, label: "the file", doc: b.doc}
+	for decoder := yaml.NewDecoder(strings.NewReader(b.text)); ; {
 		var parsed yaml.Node
 		if err := decoder.Decode(&parsed); errors.Is(err, io.EOF) {
 			return root, nil
 		} else if err != nil {
-			return nil, yamlError(file, text, err)
+			return nil, yamlError(b.file, b.text, err)
 		}
 		node := b.build(parsed.Content[0], "the file", 0)
 		if node.Kind != Null && root.Kind != Null {
@@ -59,17 +100,6 @@ func ParseYAML(file, text string) (*Node, error) {
 			root = node
 		}
 	}
-}
-
-type builder struct {
-	file string
-	text string
-	// lines indexes the text, from the first time that folded needs it.
-	lines []string
-	doc   *document
-	open  map[*yaml.Node]bool // anchors being copied
-	// aliased and aliasedBytes count what aliases have added.
-	aliased, aliasedBytes int
 }
 
 func (b *builder) build(y *yaml.Node, label string, depth int) *Node {
@@ -128,7 +158,7 @@ func (b *builder) folded(y *yaml.Node) bool {
 	if b.lines == nil {
 		b.lines = []string{}
 		if !strings.ContainsAny(b.text, "\r\u0085\u2028\u2029") { // the library counts these as line ends too
-			b.lines = strings.SplitN(b.text, "\n", maxSigns)
+			b.lines = strings.SplitN(b.text, "\n", maxLines)
 		}
 	}
 	return y.Anchor == "" && y.Line <= len(b.lines) && len(b.lines[y.Line-1]) < 1000 && !strings.Contains(b.lines[y.Line-1], y.Value)

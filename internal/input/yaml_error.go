@@ -1,7 +1,6 @@
 package input
 
 import (
-	"regexp"
 	"strconv"
 	"strings"
 
@@ -9,11 +8,10 @@ import (
 )
 
 var (
-	yamlMessage  = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)$`)
-	tabIndent    = regexp.MustCompile(`^[ -]*\t\s*[^\s#]`)
-	hardIndent   = regexp.MustCompile(`(?m)^(?:- *| )*\x{a0}`)
-	hardAfterKey = regexp.MustCompile(`^[ -]*[\w.]+:\x{a0}`)
-	bareInFlow   = regexp.MustCompile(`[\[{][^"']*\$\{`)
+	yamlMessage  = Pattern(`(?s)^yaml: (?:line (\d+): )?(.*)$`)
+	tabIndent    = Pattern(`^[ -]*\t\s*[^\s#]`)
+	hardAfterKey = Pattern(`^[ -]*[\w.]+:\x{a0}`)
+	bareInFlow   = Pattern(`[\[{][^"']*\$\{`)
 )
 
 // yamlError words the parser's message. Its line is that of the fault, the one before, or the start
@@ -21,7 +19,7 @@ var (
 func yamlError(file, text string, err error) error {
 	e := &lakeschema.InputError{Pos: lakeschema.Position{File: file, Line: 1}, Remedy: "check the indentation, and put text that holds : # , [ ] { } * or ` in quotes"}
 	message := err.Error()
-	if m := yamlMessage.FindStringSubmatch(message); m != nil {
+	if m := yamlMessage().FindStringSubmatch(message); m != nil {
 		line, _ := strconv.Atoi(m[1])
 		e.Pos.Line, message = max(line, 1), m[2]
 	}
@@ -32,11 +30,11 @@ func yamlError(file, text string, err error) error {
 	if strings.Contains(message, "unknown escape") || strings.Contains(message, "hexdecimal number") {
 		e.Remedy = `between double quotes, write a backslash as \\; a path may have / on every system`
 	}
-	lines := strings.Split(text, "\n")
-	e.Pos.Line = min(e.Pos.Line, len(lines))
+	lines := strings.SplitN(text, "\n", maxLines)
+	e.Pos.Line = min(e.Pos.Line, strings.Count(text, "\n")+1)
 	// The parser takes "key:" and such a space for text, and fails on the next line, or the one after.
 	for i := max(e.Pos.Line-3, 0); i < min(e.Pos.Line+1, len(lines)); i++ {
-		if hardAfterKey.MatchString(lines[i]) {
+		if hardAfterKey().MatchString(lines[i]) {
 			e.Pos.Line, e.Problem, e.Remedy = i+1, "a no-break space follows the colon", retypeSpace
 			return e
 		}
@@ -46,11 +44,11 @@ func yamlError(file, text string, err error) error {
 	for i := e.Pos.Line - 1; i < len(lines); i++ {
 		near := i <= e.Pos.Line
 		switch {
-		case tabIndent.MatchString(lines[i]) && (near || strings.Contains(message, "tab")):
+		case tabIndent().MatchString(lines[i]) && (near || strings.Contains(message, "tab")):
 			e.Problem, e.Remedy = "a tab indents this line", "YAML is indented with spaces only"
 		case near && strings.HasPrefix(lines[i], "```"):
 			e.Problem, e.Remedy = "a Markdown fence is not YAML", "remove the lines of backticks"
-		case near && bareInFlow.MatchString(lines[i]):
+		case near && bareInFlow().MatchString(lines[i]):
 			e.Remedy = `inside [ ] or { }, put a value that holds ${...} in quotes`
 		case isAnchor && strings.Contains(lines[i], "*"+anchor):
 			e.Remedy = "put text that starts with * in quotes, or define the anchor first"

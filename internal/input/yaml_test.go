@@ -31,6 +31,7 @@ func TestYAMLErrors(t *testing.T) {
 		"```yaml\na: 1\n```":       "f:1: a Markdown fence is not YAML; remove the lines of backticks",
 		"a: 1\n---\nb: 2":          "f:3:1: a second YAML document starts here; keep one document to a file",
 		"a: !include b.yaml":       `f:1:4: the YAML tag "!include" is not supported; put text that starts with ! in quotes`,
+		"# c\n%TAG ! x\n---\n!a b": "f:2:1: the YAML directive %TAG is not supported; remove it, and the tags that use it",
 		"a: &x [*x]":               "f:1:8: the alias *x contains itself; write the value out",
 		"a: {{ name }}":            "f:1:5: a key must be text; put a value that starts with { or [ in quotes",
 		"a: 1\nb: 2\nc: *all":      "f:3: invalid YAML: unknown anchor 'all' referenced; put text that starts with * in quotes, or define the anchor first",

@@ -2,10 +2,8 @@ package language
 
 import (
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"lakeplan/internal/format/iceberg"
 	"lakeplan/internal/input"
@@ -55,7 +53,7 @@ func (d *document) detect() (l *language, err error) {
 	if d.text, err = input.Decode(d.file, d.data); err != nil {
 		return nil, err
 	}
-	isJSON := kind != kindYAML && input.LooksLikeJSON(d.text)
+	isJSON := kind != kindYAML && input.LooksLikeJSON(d.text) && !printedRow().MatchString(d.text)
 	switch {
 	case strings.TrimSpace(d.text) == "":
 		return nil, problem(d.file, "the file is empty", whatIsRead)
@@ -134,20 +132,16 @@ func (d *document) isDbt() bool {
 	return d.at("/models/0/name", "/sources/0/tables", "/seeds/0/name", "/snapshots/0/name") != nil
 }
 
-func pattern(text string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(text) })
-}
-
 var (
-	yamlKey        = pattern(`(?m)(^|[{,]\s*)["']?(apiVersion|kind)["']?\s*:|^(dataContractSpecification|\$schema|properties|models|sources|seeds|snapshots|spec):`)
-	createTable    = pattern(`(?i)\b(create|replace)\s+(\w+\s+){0,3}table\b`)
-	protoStatement = pattern(`(?m)^\s*((syntax|edition)\s*=\s*["']|message\s+\w+\s*\{)`)
-	registryAnswer = pattern(`^\s*\{(\s*"(subject|version|id|guid|schemaType)"\s*:[^,]*,)*\s*"schema"\s*:\s*"`)
-	thriftStruct   = pattern(`(?m)^\s*(struct|union|exception)\s+\w+\s*\{`)
+	yamlKey        = input.Pattern(`(?m)(^|[{,]\s*)["']?(apiVersion|kind)["']?\s*:|^(dataContractSpecification|\$schema|properties|models|sources|seeds|snapshots|spec):`)
+	printedRow     = input.Pattern(`^\s*\[(Row\(|CREATE )`)
+	protoStatement = input.Pattern(`(?m)^\s*((syntax|edition)\s*=\s*["']|message\s+\w+\s*\{)`)
+	registryAnswer = input.Pattern(`^\s*\{(\s*"(subject|version|id|guid|schemaType)"\s*:[^,]*,)*\s*"schema"\s*:\s*"`)
+	thriftStruct   = input.Pattern(`(?m)^\s*(struct|union|exception)\s+\w+\s*\{`)
 )
 
 // startsLine reports whether CREATE TABLE starts a line, which in a contract it can do only by accident.
 func startsLine(text string) bool {
-	at := createTable().FindStringIndex(text)
-	return at != nil && (at[0] == 0 || text[at[0]-1] == '\n')
+	at := createtable.Find(text)
+	return at == 0 || at > 0 && text[at-1] == '\n'
 }

@@ -120,7 +120,7 @@ var languages = []language{
 	},
 	{
 		name: kindSQL, extensions: []string{".sql", ".ddl", ".hql"},
-		holds: func(d *document) bool { return d.root == nil && createTable().MatchString(d.text) },
+		holds: func(d *document) bool { return d.root == nil && createtable.Find(d.text) >= 0 },
 		read: func(d *document) (*lakeschema.Table, error) {
 			tables, err := createtable.Parse(d.file, d.text, d.opts.Dialect)
 			if err != nil {

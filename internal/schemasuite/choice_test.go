@@ -17,3 +17,12 @@ func TestADbtModelWithNoColumnsDoesNotGetAnothersColumns(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, "customers", table.Name)
 }
+
+// A printed row begins with a bracket, as JSON does.
+func TestPrintedRowsAreSQLUnderAnyName(t *testing.T) {
+	for _, text := range []string{`[Row(createtab_stmt='CREATE TABLE t (\n  a INT)\nUSING parquet\n')]`, "[CREATE TABLE t (\n  a INT)\nUSING parquet\n]"} {
+		table, err := source.Parse("pasted.txt", []byte(text), source.Options{})
+		require.NoError(t, err)
+		require.Equal(t, "parquet", table.Format)
+	}
+}

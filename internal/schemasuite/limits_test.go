@@ -74,6 +74,24 @@ func TestManyAlternativesAreWithinTheLimits(t *testing.T) {
 	require.Contains(t, table.Findings[0].Message, "c0, c1, c2, c3, c4 and 9995 more")
 }
 
+func TestReferredFilesShareTheLimitOnEntries(t *testing.T) {
+	full := "type: string\n" + strings.Repeat("#", 250_000)
+	for file, text := range map[string]string{
+		"a.json": `{"properties": {"a": {"$ref": "b.yaml"}, "b": {"$ref": "c.yaml"}}}`,
+		"a.yaml": "dataContractSpecification: 1.2.0\nmodels: {m: {fields: {a: {$ref: b.yaml}, b: {$ref: c.yaml}}}}",
+	} {
+		_, err := language.Parse(file, []byte(text), language.Options{Read: func(string) ([]byte, error) { return []byte(full), nil }})
+		require.ErrorContains(t, err, "c.yaml: with the other files of its schema, it passes the limit", file)
+	}
+}
+
+func TestDescriptorsAreBounded(t *testing.T) {
+	// One file of 2,000,002 bytes, which are empty messages.
+	data := append([]byte{0x0a, 0x82, 0x89, 0x7a}, strings.Repeat("\x22\x00", 1_000_001)...)
+	_, err := language.Parse("a.desc", data, language.Options{})
+	require.ErrorContains(t, err, "a.desc: the descriptors hold more than 1000000 names and definitions")
+}
+
 func TestReferencesAreBounded(t *testing.T) {
 	const include = `include "more/a.thrift"`
 	for text, reads := range map[string]int{include: 1001, include + strings.Repeat(" ", 1<<20): 32} {

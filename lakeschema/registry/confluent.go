@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -147,7 +146,7 @@ func (c *confluent) read(ctx context.Context, l Location, choice schemafile.Opti
 }
 
 // inContext matches the context of a subject, in which its references are also looked up.
-var inContext = regexp.MustCompile(`^:\.[^:]*:`)
+var inContext = input.Pattern(`^:\.[^:]*:`)
 
 // gather fetches all that a schema refers to, nearest first. It does so before anything is parsed, so
 // that a registry that fails is not taken for a faulty schema.
@@ -164,8 +163,8 @@ func (c *confluent) gather(ctx context.Context, top *registered) (references, er
 			if r.Subject == "" || len(from.References) > maxReferences {
 				return nil, c.unfit().at(from.at.file(), "", "")
 			}
-			if !inContext.MatchString(l.Subject) {
-				l.Subject = inContext.FindString(from.at.Subject) + l.Subject
+			if !inContext().MatchString(l.Subject) {
+				l.Subject = inContext().FindString(from.at.Subject) + l.Subject
 			}
 			s, err := c.fetch(ctx, l)
 			if f, ok := errors.AsType[*failure](err); ok && f.absent {

@@ -73,7 +73,7 @@ func (s settings) client() (*client, error) {
 	case base.User != nil || base.RawQuery != "" || base.Fragment != "" || strings.Contains(base.Path, "@"):
 		return nil, s.fail("url", "url may not hold credentials or a query", "give username and password, or token")
 	}
-	timeout, err := time.ParseDuration(cmp.Or(s.values["timeout"], "30s"))
+	timeout, err := input.ParseDuration(cmp.Or(s.values["timeout"], "30s"))
 	if err != nil || timeout <= 0 {
 		return nil, s.fail("timeout", "timeout is not a duration", "write it like 30s")
 	}

@@ -202,7 +202,7 @@ func (p *parser) resolve() {
 			return p.named[r.node.Text()]
 		}
 		for more := true; more && find() == nil; {
-			more = p.load(r.node.Pos, name)
+			more = p.load(r.node, name)
 		}
 		if *r.slot = find(); *r.slot == nil {
 			known := slices.Concat(slices.Sorted(maps.Keys(primitives)), slices.Sorted(maps.Keys(p.named)))
@@ -221,20 +221,20 @@ func (p *parser) resolve() {
 
 // load reports whether it read a further schema. A loader that cannot tell which one declares a name
 // offers another each time.
-func (p *parser) load(pos lakeschema.Position, name string) bool {
+func (p *parser) load(use *input.Node, name string) bool {
 	if p.opts.Load == nil {
 		return false
 	}
-	file, text, err := p.opts.Load(pos.File, name)
+	file, text, err := p.opts.Load(use.Pos.File, name)
 	if errors.Is(err, fs.ErrNotExist) || err == nil && p.loaded[file] {
 		return false
 	}
 	if err != nil {
-		p.check(schemafile.LoadError(pos, "the type", name, err))
+		p.check(schemafile.LoadError(use.Pos, "the type", name, err))
 		return false
 	}
 	p.loaded[file] = true
-	root, err := input.ParseJSON(file, text)
+	root, err := use.Budget().ParseJSON(file, text)
 	if p.check(err); err == nil {
 		p.document(root, new(*schema))
 	}

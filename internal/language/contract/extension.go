@@ -21,9 +21,9 @@ var extensionKeys = []string{
 	"spec.format", "spec.schema.partition", "spec.sla", "spec.quality", "spec.intents",
 }
 
-// Extend lays an Extension, which may be absent, over a table that has its Fields and its Contract.
+// extend lays an Extension, which may be absent, over a table that has its Fields and its Contract.
 // Quality rules and intents add up. own are further keys, which the caller reads.
-func Extend(t *lakeschema.Table, n *input.Node, own ...string) error {
+func extend(t *lakeschema.Table, n *input.Node, own ...string) error {
 	if n == nil {
 		return nil
 	}

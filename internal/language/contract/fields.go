@@ -2,7 +2,6 @@ package contract
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,6 +9,7 @@ import (
 	"lakeplan/internal/input"
 	"lakeplan/internal/language/createtable"
 	"lakeplan/internal/language/schemafile"
+	"lakeplan/internal/nesting"
 	"lakeplan/lakeschema"
 )
 
@@ -127,7 +127,7 @@ func partition(list *input.Node, fields []lakeschema.Field) (levels []lakeschema
 				paths = append(paths, path.String())
 			}
 			n.Fail(fmt.Sprintf("the partitioning names %s, which is not a field", level.Source), input.Choices(level.Source.String(), paths))
-		case source.Type.Nested() || lakeschema.ReachOf(fields, level.Source)&^lakeschema.InStruct != 0:
+		case source.Type.Nested() || nesting.InCollection(fields, level.Source):
 			n.Fail(fmt.Sprintf("cannot partition by %s", level.Source), "choose a primitive field outside any list or map")
 		case slices.ContainsFunc(levels, level.Equal):
 			n.Fail(fmt.Sprintf("the partitioning has %s twice", level), "keep one")
@@ -138,7 +138,7 @@ func partition(list *input.Node, fields []lakeschema.Field) (levels []lakeschema
 }
 
 var (
-	call       = regexp.MustCompile(`(?s)^(\w+)(?:\[(\d+)\])?\s*\(\s*(?:(\d+)\s*,)?(.*?)(?:,\s*(\d+))?\s*\)$`)
+	call       = input.Pattern(`(?s)^(\w+)(?:\[(\d+)\])?\s*\(\s*(?:(\d+)\s*,)?(.*?)(?:,\s*(\d+))?\s*\)$`)
 	transforms = []string{lakeschema.Identity, "year", "month", "day", "hour", "bucket", "truncate", "void"}
 )
 
@@ -146,7 +146,7 @@ var (
 func parseLevel(text string) (lakeschema.PartitionField, error) {
 	level := lakeschema.PartitionField{Transform: lakeschema.Identity}
 	text = strings.TrimSpace(text)
-	if m := call.FindStringSubmatch(text); m != nil {
+	if m := call().FindStringSubmatch(text); m != nil {
 		level.Transform = strings.TrimSuffix(strings.ToLower(m[1]), "s")
 		widths := strings.Fields(m[2] + " " + m[3] + " " + m[5])
 		switch {

@@ -210,7 +210,7 @@ func formatRule(rule lakeschema.QualityRule) string {
 	var l lines
 	l.text(string(rule.Kind), rule.Path.String())
 	for _, bound := range [][2]string{{"min", rule.Min}, {"max", rule.Max}} {
-		if number.MatchString(bound[1]) {
+		if number().MatchString(bound[1]) {
 			l.raw(bound[0], bound[1])
 		} else {
 			l.text(bound[0], bound[1])

@@ -49,7 +49,7 @@ func (p *Promises) Constraints(t lakeschema.Type, field, limits *input.Node) {
 	numeric := slices.Contains([]lakeschema.Kind{lakeschema.Byte, lakeschema.Short, lakeschema.Int, lakeschema.Long, lakeschema.Float, lakeschema.Double, lakeschema.Decimal}, t.Kind)
 	// In ODCS 3.0, as in JSON Schema's draft 4, exclusiveMinimum is a flag on minimum.
 	inclusive := func(bound *input.Node, flag string) bool {
-		return bound == nil || number.MatchString(bound.Text()) && limits.Get(flag).Text() != "true"
+		return bound == nil || number().MatchString(bound.Text()) && limits.Get(flag).Text() != "true"
 	}
 	if (low != nil || high != nil) && numeric && inclusive(low, "exclusiveMinimum") && inclusive(high, "exclusiveMaximum") {
 		p.Promise(lakeschema.QualityRule{Kind: lakeschema.Range, Min: low.Text(), Max: high.Text()}, cmp.Or(low, high))
@@ -90,7 +90,7 @@ func (p *Promises) Conclude(t *lakeschema.Table, root *input.Node, extensions []
 		t.Contract.Quality = p.Quality
 	}
 	for _, n := range extensions {
-		p.Check(Extend(t, n, own...))
+		p.Check(extend(t, n, own...))
 	}
 	return p.Finish(t)
 }

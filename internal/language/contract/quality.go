@@ -3,7 +3,6 @@ package contract
 import (
 	"fmt"
 	"math/big"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -99,12 +98,12 @@ func bounds(n *input.Node) (low, high string) {
 	return low, high
 }
 
-var number = regexp.MustCompile(`^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?$`)
+var number = input.Pattern(`^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?$`)
 
 // bound returns a bound's kind, and a value by which it can be compared with another of that kind.
 func bound(n *input.Node) (kind string, value *big.Rat) {
 	text := n.Name()
-	if number.MatchString(text) {
+	if number().MatchString(text) {
 		value, _ = new(big.Rat).SetString(text)
 		return "number", value
 	}

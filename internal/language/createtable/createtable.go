@@ -21,6 +21,13 @@ const (
 	RuleClauseIgnored = "clause-ignored"
 )
 
+// The trees of all a file's statements are in memory together, and in up to three dialects.
+const (
+	maxSize    = 4 << 20
+	maxEntries = 500_000
+	signs      = ",;(<"
+)
+
 // Parse returns the tables that text declares, in order; there is at least one.
 // file is used only in positions. dialect is "spark", "trino", "athena" or
 // "hive", or "" to tell it from each statement's spelling. Errors are
@@ -41,8 +48,11 @@ func Parse(file, text string, dialect string) ([]*lakeschema.Table, error) {
 			Remedy:  "use spark, trino, athena or hive",
 		}
 	}
-	if err := input.CheckSigns(file, text, ",;(<"); err != nil {
-		return nil, err
+	switch {
+	case len(text) > maxSize:
+		return nil, input.TooLarge(file, maxSize)
+	case input.CountSigns(text, signs) > maxEntries:
+		return nil, input.TooManyEntries(file, signs, maxEntries)
 	}
 	s, syntaxErr := parseScript(text, dialect)
 	if syntaxErr != nil {

@@ -158,6 +158,7 @@ func TestPositions(t *testing.T) {
 	}
 }
 
+// The frames follow public transcripts and the clients' source. pyspark-orders is what PySpark 4.1 prints of such a Row.
 func TestFrames(t *testing.T) {
 	sparkText, trinoText := read(t, "spark-4.1-orders"), read(t, "trino-476-orders")
 	const rule = "+-----------+\n"
@@ -183,9 +184,19 @@ func TestFrames(t *testing.T) {
 		"trino, vertical": {trinoText, "-[ RECORD 1 ]+------\nCreate Table | " + strings.ReplaceAll(strings.TrimSpace(trinoText), "\n", "\n             | ") +
 			"\n\nQuery 1_a, FINISHED, 1 node\nhttp://localhost:8080/ui/query.html?1_a\n"},
 		"a row of CSV to a line": {hiveParquet, "\"createtab_stmt\"\n" + rows(hiveParquet, `"`, `"`)},
-		"markdown":               {hiveParquet, "```sql\n" + hiveParquet + "\n```\n"},
-		"notebook":               {sparkText, "%sql\n" + sparkText},
-		"csv":                    {trinoText, "\"Create Table\"\r\n\"" + strings.ReplaceAll(strings.TrimSpace(trinoText), `"`, `""`) + "\"\r\n"},
+		"presto, after USE": {trinoText, "presto> use shop;\nUSE\npresto:shop> SHOW CREATE TABLE orders;\n Create Table \n-----\n" + rows(trinoText, " ", " ") +
+			"(1 row)\n\n[Latency: client-side: 74ms, server-side: 59ms] [0 rows, 0B] [0 rows/s, 0B/s]\n"},
+		"beeline, after USE":                    {hiveParquet, "0: jdbc:hive2://h:10000> use db;\nNo rows affected (0.252 seconds)\ncreatetab_stmt\n" + hiveParquet},
+		"trino, TSV":                            {trinoText, "Create Table\n" + strings.NewReplacer(`\`, `\\`, "\n", `\n`).Replace(strings.TrimSpace(trinoText)) + "\n"},
+		"show before Spark escaped line breaks": {sparkText, rule + "|createtab_stmt   |\n" + rule + "|" + sparkText + "|\n" + rule},
+		"show, without its box":                 {sparkText, strings.ReplaceAll(sparkText, "\n", `\n`)},
+		"scala, collect":                        {sparkText, "scala> spark.sql(\"show create table orders\").collect.foreach(println)\n[" + sparkText + "]\n\nscala>"},
+		"pyspark, collect":                      {sparkText, ">>> spark.sql('SHOW CREATE TABLE orders').collect()\n" + read(t, "pyspark-orders")},
+		"python, a string": {"CREATE TABLE t (a int COMMENT 'x\u00a0y\nz', -- why\n b int) USING delta",
+			`Out[3]: "CREATE TABLE t (\n  a int COMMENT 'x\xa0y\nz', -- why\n b int)\nUSING delta\n"`},
+		"markdown": {hiveParquet, "```sql\n" + hiveParquet + "\n```\n"},
+		"notebook": {sparkText, "%sql\n" + sparkText},
+		"csv":      {trinoText, "\"Create Table\"\r\n\"" + strings.ReplaceAll(strings.TrimSpace(trinoText), `"`, `""`) + "\"\r\n"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			table := parseOne(t, c[1], "")
@@ -230,14 +241,15 @@ func TestErrors(t *testing.T) {
 		"CREATE TABLE t (a int); ALTER TABLE t ADD PARTITION FIELD a":   "write the end state",
 		"CREATE TABLE t (a int) TBLPROPERTIES ('k'='1', 'k'='2')":       "given twice",
 
-		"CREATE TABLE u (a int);\nDROP TABLE IF EXISTS t\nCREATE TABLE t (a int)": "t.sql:3:1: the DROP statement before this one does not end",
-		"CREATE TABLE t (a int);\nSET x=1\nALTER TABLE t ADD COLUMN b int":        "t.sql:3:1: the SET statement before this one does not end",
-		"CREATE TABLE t (a int); COMMENT ON COLUMN t.a IS 'x'":                    "write the end state",
-		"CREATE TABLE t (a int COMMENT ‘x’)":                                      "type plain quotes",
-		"CREATE TABLE 订单 (编号 int，名称 string)":                                      `t.sql:1:24: expected "," or ")", found "，"; type "," in place of`,
-		"CREATE TABLE t (\u200ba int)":                                            "delete the invisible character U+200B",
-		"# note\nCREATE TABLE t (a int)":                                          "a comment begins with --",
-		"[Row(createtab_stmt='CREATE TABLE t (a int)')]":                          "keep only the statement",
+		"CREATE TABLE u (a int);\nDROP TABLE IF EXISTS t\nCREATE TABLE t (a int)":                      "t.sql:3:1: the DROP statement before this one does not end",
+		"CREATE TABLE t (a int);\nSET x=1\nALTER TABLE t ADD COLUMN b int":                             "t.sql:3:1: the SET statement before this one does not end",
+		"CREATE TABLE t (a int); COMMENT ON COLUMN t.a IS 'x'":                                         "write the end state",
+		"CREATE TABLE t (a int COMMENT ‘x’)":                                                           "type plain quotes",
+		"CREATE TABLE 订单 (编号 int，名称 string)":                                                           `t.sql:1:24: expected "," or ")", found "，"; type "," in place of`,
+		"CREATE TABLE t (\u200ba int)":                                                                 "delete the invisible character U+200B",
+		"[Row(createtab_stmt='CREATE TABLE t (a int)'), Row(createtab_stmt='CREATE TABLE u (a int)')]": "keep only the statement",
+		"# note\nCREATE TABLE t (a int)":                                                               "a comment begins with --",
+		"createtab_stmt  CREATE TABLE t (a int)":                                                       "keep only the statement",
 
 		"CREATE TABLE t (country int) PARTITIONED BY (contry)":           `partition source "contry" is not a column of t; did you mean country?`,
 		"CREATE TABLE t (a array<int>) PARTITIONED BY (a.element)":       "outside any array or map",
@@ -256,8 +268,11 @@ func TestErrors(t *testing.T) {
 			t.Errorf("%s\n got %v\nwant %s", text, err, want)
 		}
 	}
-	if _, err := Parse("t.sql", "CREATE TABLE t (a int)"+strings.Repeat(";", 1_000_000), ""); err == nil {
-		t.Error("a file past the limit was accepted")
+	if _, err := Parse("t.sql", "CREATE TABLE t (a int)"+strings.Repeat(";", maxEntries), ""); err == nil {
+		t.Error("a file past the limit on entries was accepted")
+	}
+	if _, err := Parse("t.sql", "CREATE TABLE t (a int)"+strings.Repeat(" ", maxSize), ""); err == nil {
+		t.Error("a file past the limit on size was accepted")
 	}
 	if _, err := Parse("t.sql", "CREATE TABLE t (a int)", "oracle"); err == nil {
 		t.Error("an unknown dialect was accepted")
@@ -310,6 +325,8 @@ func FuzzParse(f *testing.F) {
 		f.Add(read(f, name))
 	}
 	f.Add(hiveParquet)
+	f.Add(read(f, "pyspark-orders"))
+	f.Add(`CREATE TABLE t (\n   "a\\b" varchar\n)`)
 	f.Add("+--+\n| createtab_stmt |\n+--+\n| CREATE TABLE t (\\n a int) |\n+--+\nOK")
 	f.Add("\"Create Table\"\n\"CREATE TABLE t (\n \"\"a\"\" row(b real))\"")
 	f.Fuzz(func(t *testing.T, text string) {

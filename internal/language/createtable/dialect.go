@@ -20,11 +20,12 @@ type script struct {
 }
 
 func parseAs(text string, d sqlsyntax.Dialect) (script, *sqlsyntax.Error) {
-	s := script{sqlsyntax.ParseScript(text, d), d}
-	for _, statement := range s.statements {
+	s := script{lexedAs: d}
+	for statement := range sqlsyntax.Statements(text, d) {
 		if statement.Err != nil {
-			return s, statement.Err
+			return script{}, statement.Err
 		}
+		s.statements = append(s.statements, statement)
 	}
 	return s, nil
 }

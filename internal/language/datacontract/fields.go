@@ -99,7 +99,7 @@ func (m *mapper) load(ref *input.Node, location string) *input.Node {
 	}
 	file, text, err := m.opts.Follow(ref.Pos, "the $ref", location)
 	if err == nil && m.documents[file] == nil {
-		m.documents[file], err = input.ParseDocument(file, text)
+		m.documents[file], err = ref.Budget().ParseDocument(file, text)
 		m.others = append(m.others, m.documents[file])
 	}
 	if m.Check(err); m.loaded == nil {

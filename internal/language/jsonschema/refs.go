@@ -127,7 +127,7 @@ func (l *library) locate(ref *input.Node, from resource, location string) (*docu
 			return nil, resource{}, err
 		}
 		if l.documents[file] == nil {
-			root, err := input.ParseDocument(file, text)
+			root, err := ref.Budget().ParseDocument(file, text)
 			if err != nil {
 				return nil, resource{}, err
 			}

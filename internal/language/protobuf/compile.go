@@ -51,6 +51,9 @@ func Parse(file, text string, opts schemafile.Options) (*lakeschema.Table, error
 // messages of the files that no other imports. Those that come with protoc may be left out. name stands
 // for the set in positions.
 func ParseDescriptors(name string, data []byte, opts schemafile.Options) (*lakeschema.Table, error) {
+	if err := measureDescriptors(name, data); err != nil {
+		return nil, err
+	}
 	set := &descriptorpb.FileDescriptorSet{}
 	if proto.Unmarshal(data, set) != nil {
 		return nil, &lakeschema.InputError{Pos: lakeschema.Position{File: name}, Problem: "this is not a FileDescriptorSet", Remedy: "write it with protoc --include_imports -o FILE"}

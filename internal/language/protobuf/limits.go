@@ -5,6 +5,8 @@ import (
 	"strings"
 	"text/scanner"
 
+	"google.golang.org/protobuf/encoding/protowire"
+
 	"lakeplan/internal/language/schemafile"
 	"lakeplan/lakeschema"
 )
@@ -45,6 +47,30 @@ func (c *compiler) measure(file, text string) error {
 			continue
 		}
 		return &lakeschema.InputError{Pos: lakeschema.Position{File: file, Line: s.Line, Column: s.Column}, Problem: problem, Remedy: remedy}
+	}
+	return nil
+}
+
+// measureDescriptors counts what has a length on the wire, since two bytes there can be a descriptor
+// of hundreds in memory. Without its schema a text looks like a message, which can only raise the count.
+func measureDescriptors(name string, data []byte) error {
+	parts := [][]byte{data}
+	for i := 0; i < len(parts); i++ {
+		for rest := parts[i]; len(rest) > 0; {
+			_, kind, size := protowire.ConsumeField(rest)
+			if size < 0 {
+				break
+			}
+			if kind == protowire.BytesType {
+				_, _, tagSize := protowire.ConsumeTag(rest)
+				value, _ := protowire.ConsumeBytes(rest[tagSize:])
+				parts = append(parts, value)
+			}
+			if rest = rest[size:]; len(parts) > schemafile.MaxTokens {
+				return &lakeschema.InputError{Pos: lakeschema.Position{File: name},
+					Problem: fmt.Sprintf("the descriptors hold more than %d names and definitions", schemafile.MaxTokens), Remedy: "compile only what the table needs"}
+			}
+		}
 	}
 	return nil
 }

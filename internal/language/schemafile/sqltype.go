@@ -1,10 +1,9 @@
 package schemafile
 
 import (
-	"regexp"
 	"strings"
-	"sync"
 
+	"lakeplan/internal/input"
 	"lakeplan/internal/language/createtable"
 	"lakeplan/lakeschema"
 )
@@ -24,9 +23,7 @@ var synonyms = map[string]string{
 }
 
 // leafType matches the name of a primitive within a nested type, and what ends it.
-var leafType = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile("(?i)`[^`]*`|'[^']*'|\"[^\"]*\"|\\b(\\w+)((?:\\(\\d\\))?\\s*(?:[,>)]|\\snot\\s+null|\\scomment\\s))")
-})
+var leafType = input.Pattern("(?i)`[^`]*`|'[^']*'|\"[^\"]*\"|\\b(\\w+)((?:\\(\\d\\))?\\s*(?:[,>)]|\\snot\\s+null|\\scomment\\s))")
 
 // Zone says whether the bare word timestamp means an instant.
 type Zone int
