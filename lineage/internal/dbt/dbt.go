@@ -145,7 +145,9 @@ func (p *project) add(id string, n *node, all map[string]*node) {
 	if sqluse.Family(p.Metadata.Adapter) != "" {
 		script.Dialect = p.Metadata.Adapter
 	}
-	raw, compiled := cmp.Or(n.RawCode, n.RawSQL), cmp.Or(n.Compiled, n.CompiledSQL)
+	// A manifest keeps the line ends of a checkout on Windows.
+	raw := strings.ReplaceAll(cmp.Or(n.RawCode, n.RawSQL), "\r\n", "\n")
+	compiled := strings.ReplaceAll(cmp.Or(n.Compiled, n.CompiledSQL), "\r\n", "\n")
 	for _, parent := range n.DependsOn.Nodes {
 		// Compiled SQL holds an ephemeral model as a CTE.
 		if name := all[parent].table(); name != nil && (compiled == "" || all[parent].Config.Materialized != "ephemeral") {

@@ -12,7 +12,6 @@ import (
 )
 
 var (
-	comments   = input.Pattern(`(?s)\{#.*?#\}|--[^\n]*|/\*.*?\*/`)
 	plainCalls = input.Pattern(`\{\{-?\s*(?:ref|source)\([^()]*\)\s*-?\}\}|\b(?:ref|source)\([^()]*\)`)
 	dottedName = input.Pattern(`[\pL_][\pL\d_]*(?:\.[\pL_][\pL\d_]*)*`)
 	quoted     = input.Pattern(`['"]([^'"\\]+)\\?['"]`)
@@ -26,7 +25,7 @@ func notCompiled(raw, compiled string, tables []lakeschema.Path) []sqluse.Opaque
 		return nil
 	}
 	shown := map[string]bool{}
-	for _, name := range dottedName().FindAllString(comments().ReplaceAllString(compiled, " "), -1) {
+	for _, name := range dottedName().FindAllString(uncommented(compiled), -1) {
 		const mostQualifiers = 32
 		rest, more := strings.ToLower(name), true
 		for n := 0; more && n <= mostQualifiers; n++ {
@@ -35,7 +34,7 @@ func notCompiled(raw, compiled string, tables []lakeschema.Path) []sqluse.Opaque
 		}
 	}
 	// A name that ends in a dot goes on in a placeholder, which compiling has filled.
-	raw = plainCalls().ReplaceAllString(comments().ReplaceAllString(raw, " "), " ")
+	raw = plainCalls().ReplaceAllString(uncommented(raw), " ")
 	var names []string
 	for _, span := range dottedName().FindAllStringIndex(raw, -1) {
 		if name := raw[span[0]:span[1]]; !shown[strings.ToLower(name)] && !strings.HasPrefix(raw[span[1]:], ".") {
@@ -46,6 +45,35 @@ func notCompiled(raw, compiled string, tables []lakeschema.Path) []sqluse.Opaque
 		return nil
 	}
 	return []sqluse.Opaque{{Text: sqluse.Plain(strings.Join(names, ",")), FieldsOf: tables, Reason: "its template names the field in a part that was not compiled"}}
+}
+
+// uncommented returns a model's text with a blank for each comment of SQL or Jinja. A comment that is
+// never closed stays, and so does what only looks like one in a string, such as '--' or 's3://a/*'.
+func uncommented(text string) string {
+	// A closer that is not found is not looked for again.
+	closers := map[string]string{"--": "\n", "/*": "*/", "{#": "#}"}
+	var kept strings.Builder
+	for text += "\n"; ; {
+		at := strings.IndexAny(text, `-/{'"`)
+		if at < 0 {
+			return kept.String() + text
+		}
+		opener, end := text[at:at+2], at+1
+		if closer := closers[opener]; closer != "" {
+			if _, after, closed := strings.Cut(text[at+2:], closer); closed {
+				kept.WriteString(text[:at] + " ")
+				text = after
+				continue
+			}
+			delete(closers, opener)
+		} else if quote := opener[:1]; quote == "'" || quote == `"` {
+			if n := strings.IndexAny(text[end:], quote+"\n"); text[end+n] != '\n' {
+				end += n + 1
+			}
+		}
+		kept.WriteString(text[:end])
+		text = text[end:]
+	}
 }
 
 // withTables returns a hook's text with the table of each ref and source in the call's place.

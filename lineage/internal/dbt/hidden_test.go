@@ -12,6 +12,9 @@ func TestWhatCompiledSQLHides(t *testing.T) {
 	for _, c := range []struct{ source, model, macro, want string }{
 		{model: model + `"{# status #} select id from {{ source('s', 'o') }} -- tags"`, want: "m:id"},
 		{model: model + `"select id from {{ source('s', 'o') }} o {% if is_incremental() %} where o.address.zip > 1 {% endif %}"`, want: "m:?address.zip m:id"},
+		{model: model + `"select id from {{ source('s', 'o') }} {% if a %} where id <> '--' and status = 1 {% endif %} -- it's tags"`, want: "m:?status m:id"},
+		{model: model + `"select id from {{ source('s', 'o') }} {% if a %} where id <> 'a/*' and status = 1 {% endif %} /* tags */"`, want: "m:?status m:id"},
+		{model: model + `"select id from {{ source('s', 'o') }} {# /* -- tags\r\n status ' -"`, want: "m:?status m:id"},
 		{model: model + `"{% set v = get_column_values(source('s', 'o'), 'status') %} select id from {{ source('s', 'o') }}"`, want: "m:?status m:id"},
 		{model: model + `"", "config": {"post-hook": [{"sql": "insert into x select tags from {{ source(\"s\", 'o') }}"}]}`, want: "m:?. m:id"},
 		{model: model + `""`, source: `, "loaded_at_field": "id", "freshness": {"filter": "status = 1"}`, want: "m:id o:id o:status"},

@@ -19,10 +19,11 @@ func New(set *sqluse.Set) gather.Source { return source{set} }
 type source struct{ set *sqluse.Set }
 
 var (
-	extensions    = []string{"sql", "hql", "hiveql", "ddl", "dml", "sqlx", "sparksql", "trino", "presto", "athena", "mysql", "psql", "pgsql", "tsql", "bqsql"}
-	wrappers      = []string{"j2", "jinja", "jinja2", "tpl", "tmpl", "template", "gz"}
-	definition    = input.Pattern(`(?s)\{%-?\s*(?:macro|test|materialization)\s.*?\{%-?\s*end(?:macro|test|materialization)\s*-?%\}|\{#.*?#\}|--[^\n]*|/\*.*?\*/`)
-	declaration   = input.Pattern(`(?s)\{%-?\s*(?:(?:macro|test)\s.*?%\}|(?:set|for)\s+\w+)`)
+	extensions = []string{"sql", "hql", "hiveql", "ddl", "dml", "sqlx", "sparksql", "trino", "presto", "athena", "mysql", "psql", "pgsql", "tsql", "bqsql"}
+	wrappers   = []string{"j2", "jinja", "jinja2", "tpl", "tmpl", "template", "gz"}
+	// definition is anchored, and a declaration ends with the text, so that no opener that lacks its closer is searched from twice.
+	definition    = input.Pattern(`(?s)^(?:\{%-?\s*(?:macro|test|materialization)\s.*?\{%-?\s*end(?:macro|test|materialization)\s*-?%\}|\{#.*?#\}|--[^\n]*|/\*.*?\*/)`)
+	declaration   = input.Pattern(`(?s)\{%-?\s*(?:(?:macro|test)\s.*?(?:%\}|$)|(?:set|for)\s+\w+)`)
 	tableVariable = input.Pattern(`(?i)\b(?:from|join|into)\s+\{\{-?\s*(\w+)`)
 	dbtModel      = input.Pattern(`\{\{-?\s*(?:ref|source|config)\s*\(`)
 )
@@ -67,8 +68,15 @@ func (s source) Read(f *gather.File) (bool, error) {
 
 // isMacros reports whether text only defines macros, which get all their tables from their callers.
 func isMacros(text string) bool {
-	if !strings.Contains(text, "{%") || strings.Contains(text, "var(") || strings.TrimSpace(definition().ReplaceAllString(text, "")) != "" {
+	if !strings.Contains(text, "{%") || strings.Contains(text, "var(") {
 		return false
+	}
+	for rest := strings.TrimSpace(text); rest != ""; {
+		found := definition().FindString(rest)
+		if found == "" {
+			return false
+		}
+		rest = strings.TrimSpace(rest[len(found):])
 	}
 	declared := strings.FieldsFunc(strings.Join(declaration().FindAllString(text, -1), " "), func(r rune) bool { return strings.ContainsRune(" \t\n(),=", r) })
 	return !slices.ContainsFunc(tableVariable().FindAllStringSubmatch(text, -1), func(m []string) bool { return !slices.Contains(declared, m[1]) })
