@@ -111,15 +111,19 @@ func (l *loader) visit(ctx context.Context, root, path, real string) (usable boo
 	switch {
 	case info.IsDir():
 		usable, err = l.folder(ctx, root, path, real)
-	case info.Mode().IsRegular() || path == root:
+	case isFile(info.Mode()) || path == root:
 		var f *gather.File
-		if f, err = open(root, path, info.Mode().IsRegular(), l.buffers[0]); err == nil {
+		if f, err = open(root, path, isFile(info.Mode()), l.buffers[0]); err == nil {
 			usable, err = l.offer(f)
 		}
 	}
 	l.seen[real] = usable
 	return usable, err
 }
+
+// isFile reports whether something holds stored content, as a pipe or a device does not. Windows
+// calls a file irregular if a service such as OneDrive keeps it.
+func isFile(mode os.FileMode) bool { return mode.Type()&^os.ModeIrregular == 0 }
 
 func (l *loader) offer(f *gather.File) (bool, error) {
 	for _, source := range l.sources {
@@ -161,7 +165,7 @@ func (l *loader) folder(ctx context.Context, root, path, real string) (usable bo
 			case f != nil:
 				found, err = l.offer(f)
 				l.seen[realChild] = found
-			case batch[i].Type()&os.ModeSymlink != 0:
+			case batch[i].Type()&(os.ModeSymlink|os.ModeIrregular) != 0: // on Windows, a junction is irregular
 				realChild = ""
 				fallthrough
 			default:

@@ -66,6 +66,7 @@ func TestNoReaderIsMissed(t *testing.T) {
 		{"q.sql", "alter table shop.orders add constraint c check (address.city > 0)", lineage.Clear},
 		{"q.sql", "create index i on shop.orders (address.zip)", lineage.Unknown},
 		{"job.py", "def f():\n  '" + read + "'\nspark.sql(f.__doc__)", lineage.Unknown},
+		{"a.ipynb", `{"cells": [{"cell_type": "code", "source": ["# zones\r\n", "%%sql\r\n", "` + read + `"]}]}`, lineage.Readers},
 		{"board.json", `{"metaData": {"title": "a"}, "source": "shop.orders"}`, lineage.Unknown},
 		{"sync.yaml", "sources:\n  - name: a\n    table: shop.orders", lineage.Unknown},
 		{"line.xml", strings.Repeat(" ", 1<<20+4096-8) + "shop.orders", lineage.Unknown},
@@ -84,6 +85,18 @@ func TestNameThatIsNotASCII(t *testing.T) {
 		usages, err := sources.Load(t.Context(), []string{dir}, []lineage.Target{{Name: "shop.订单"}}, sources.Options{})
 		require.NoError(t, err)
 		require.Len(t, usages[0].Uses, 1, name)
+	}
+}
+
+// macOS may save an accent as a character of its own.
+func TestDeclaredNameWithLooseAccents(t *testing.T) {
+	const composed, loose = "\u00e9t\u00e9", "e\u0301te\u0301"
+	target := lineage.Target{Name: "shop." + composed, Fields: []lakeschema.Field{{Name: composed}}, Complete: true}
+	for _, reads := range []string{"shop." + composed + ": " + loose, "shop." + loose + ": " + composed} {
+		dir := usetest.Write(t, "consumers.yaml", "consumers: [{name: a, reads: {"+reads+"}}]")
+		usages, err := sources.Load(t.Context(), []string{dir}, []lineage.Target{target}, sources.Options{})
+		require.NoError(t, err)
+		require.Equal(t, lineage.Unknown, usages[0].Verdict(lakeschema.Path{composed}), reads)
 	}
 }
 

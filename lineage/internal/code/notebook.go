@@ -72,7 +72,7 @@ func (p *program) jupyter(path, text string) error {
 			for _, t := range lex(raw, jvm) { // a string, or a list of them
 				var line string
 				if t.kind == literal && json.Unmarshal([]byte(`"`+t.text+`"`), &line) == nil {
-					b.Add(line, at+t.pos)
+					b.Add(strings.ReplaceAll(line, "\r\n", "\n"), at+t.pos)
 				}
 			}
 			p.notebookCell(b.Text(sqluse.Plain(text)), lang)

@@ -93,7 +93,8 @@ func (ts *Targets) spelt(key string) (found []int) {
 
 var sameScheme = map[string]string{"s3a": "s3", "s3n": "s3", "gcs": "gs", "abfss": "abfs", "wasbs": "abfs", "wasb": "abfs"}
 
-// locationKey is the same for all spellings of one place. Paths keep their case, as object stores do.
+// locationKey is the same for all spellings of one place. Paths keep their case, as object stores do,
+// except on a drive of Windows.
 func locationKey(location string) string {
 	location = strings.TrimSpace(location)
 	if location == "" {
@@ -120,5 +121,9 @@ func locationKey(location string) string {
 	case "hdfs":
 		host, _, _ = strings.Cut(host, ":")
 	}
-	return scheme + ":" + host + strings.TrimSuffix(path.Clean("/"+strings.ReplaceAll(rest, `\`, "/")), "/")
+	rest = strings.TrimSuffix(path.Clean("/"+strings.ReplaceAll(rest, `\`, "/")), "/")
+	if scheme == "file" && len(rest) > 2 && rest[2] == ':' { // a drive of Windows
+		rest = strings.ToLower(rest)
+	}
+	return scheme + ":" + host + rest
 }

@@ -73,7 +73,7 @@ func NewTargets(targets []lineage.Target) *Targets {
 		ts.all = append(ts.all, Match{Index: i, Target: t, Usage: &lineage.Usage{Complete: t.Complete}, Certainty: Certain, Dataset: t.Name})
 		locations := []string{t.Location}
 		for _, name := range append([]string{t.Name}, t.Aliases...) {
-			if strings.Contains(name, "/") {
+			if strings.ContainsAny(name, `/\`) {
 				locations = append(locations, name)
 			}
 			if parts := tablename.Split(name); len(parts) > 0 {

@@ -58,6 +58,7 @@ func TestByLocation(t *testing.T) {
 		{Name: "shop.orders", Location: "s3://lake/wh/shop/orders/"},
 		{Name: "shop.items", Location: "file:/data/my items", Aliases: []string{"hdfs://nn:8020/items"}},
 		{Name: "crm.users"},
+		{Name: "shop.returns", Location: "s3://other/r", Aliases: []string{`C:\Lake\Back`}},
 	})
 	for location, want := range map[string]string{
 		"s3a://LAKE/wh/shop/orders":                 "certain shop.orders",
@@ -74,6 +75,7 @@ func TestByLocation(t *testing.T) {
 		"/data/my items":                            "certain shop.items",
 		"hdfs://nn/items":                           "certain shop.items",
 		"hdfs://standby/items/day=1":                "maybe shop.items",
+		"file:///c:/lake/back/day=1":                "certain shop.returns",
 		"gs://anywhere/users":                       "maybe crm.users",
 		"":                                          "",
 	} {
