@@ -132,7 +132,7 @@ func (f fill) put(batch arrow.RecordBatch, c change, unreadable *error) (arrow.R
 	steps := append(slices.Clone(f.steps), lakeschema.Index(parent.typ.Fields, f.To.Last()))
 	fields := batch.Schema().Fields()
 	if len(f.steps) > 0 {
-		fields = partFields(storage(parent.stored.data).DataType())
+		fields = partFields(parent.stored.data.DataType())
 	}
 	target := merge(c.present.typ, c.n, c.value.only(c.differs), c.present.only(c.live.without(c.differs)))
 	data, err := write(c.scope, target, c.live, fields[parent.stored.position(parent.typ, steps[len(f.steps)])])

@@ -115,3 +115,5 @@ func (b bitmap) buffer(offset, n int) *memory.Buffer {
 	bitutil.CopyBitmap(aligned, 0, n, shifted, offset)
 	return memory.NewBufferBytes(shifted)
 }
+
+func positions(b bitmap) []int { return slices.AppendSeq(make([]int, 0, b.count()), b.ones()) }

@@ -7,10 +7,11 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
-	"github.com/apache/arrow-go/v18/arrow/extensions"
 	"github.com/apache/arrow-go/v18/arrow/memory"
+	"github.com/google/uuid"
 	"github.com/stretchr/testify/require"
 
+	"lakeplan/internal/embedded/datafile"
 	"lakeplan/internal/engines"
 	"lakeplan/internal/expr"
 	"lakeplan/internal/language/createtable"
@@ -58,41 +59,11 @@ func inferred(fields []lakeschema.Field, using string) (*node, error) {
 	return test.Args[0], nil
 }
 
-var usualTypes = map[lakeschema.Kind]arrow.DataType{
-	lakeschema.Unknown: arrow.Null, lakeschema.Boolean: arrow.FixedWidthTypes.Boolean,
-	lakeschema.Byte: arrow.PrimitiveTypes.Int8, lakeschema.Short: arrow.PrimitiveTypes.Int16,
-	lakeschema.Int: arrow.PrimitiveTypes.Int32, lakeschema.Long: arrow.PrimitiveTypes.Int64,
-	lakeschema.Uint8: arrow.PrimitiveTypes.Uint8, lakeschema.Uint16: arrow.PrimitiveTypes.Uint16,
-	lakeschema.Uint32: arrow.PrimitiveTypes.Uint32, lakeschema.Uint64: arrow.PrimitiveTypes.Uint64,
-	lakeschema.Float16: arrow.FixedWidthTypes.Float16, lakeschema.Float: arrow.PrimitiveTypes.Float32, lakeschema.Double: arrow.PrimitiveTypes.Float64,
-	lakeschema.Date: arrow.FixedWidthTypes.Date32, lakeschema.Time: arrow.FixedWidthTypes.Time64us,
-	lakeschema.Timestamp: &arrow.TimestampType{Unit: arrow.Microsecond}, lakeschema.TimestampTZ: arrow.FixedWidthTypes.Timestamp_us,
-	lakeschema.TimestampNS: &arrow.TimestampType{Unit: arrow.Nanosecond}, lakeschema.TimestampTZNS: arrow.FixedWidthTypes.Timestamp_ns,
-	lakeschema.String: arrow.BinaryTypes.String, lakeschema.Char: arrow.BinaryTypes.String, lakeschema.Varchar: arrow.BinaryTypes.String,
-	lakeschema.Binary: arrow.BinaryTypes.Binary, lakeschema.UUID: extensions.NewUUIDType(),
-}
-
-func arrowType(t typ) arrow.DataType {
-	switch t.Kind {
-	case lakeschema.Decimal:
-		return &arrow.Decimal128Type{Precision: int32(t.Precision), Scale: int32(t.Scale)}
-	case lakeschema.Fixed:
-		return &arrow.FixedSizeBinaryType{ByteWidth: t.Length}
-	case lakeschema.Struct:
-		return arrow.StructOf(schemaOf(t.Fields).Fields()...)
-	case lakeschema.Variant:
-		return arrow.StructOf(schemaOf(variantParts).Fields()...)
-	case lakeschema.List:
-		return arrow.ListOfField(schemaOf(t.Fields).Field(0))
-	case lakeschema.Map:
-		return arrow.MapOf(arrowType(t.Fields[0].Type), arrowType(t.Fields[1].Type))
-	}
-	return usualTypes[t.Kind]
-}
-
+// schemaOf is datafile's, with metadata that a backfill must keep.
 func schemaOf(fields []lakeschema.Field) *arrow.Schema {
-	return arrow.NewSchema(mapped(fields, func(f lakeschema.Field) arrow.Field {
-		return arrow.Field{Name: f.Name, Type: arrowType(f.Type), Nullable: true, Metadata: arrow.MetadataFrom(map[string]string{"doc": f.Name})}
+	return arrow.NewSchema(mapped(datafile.SchemaOf(fields).Fields(), func(f arrow.Field) arrow.Field {
+		f.Metadata = arrow.MetadataFrom(map[string]string{"doc": f.Name})
+		return f
 	}), nil)
 }
 
@@ -111,8 +82,6 @@ func plain(values arrow.Array, i int) any {
 		return nil
 	}
 	switch a := values.(type) {
-	case *array.Dictionary:
-		return plain(a.Dictionary(), a.GetValueIndex(i))
 	case *array.Boolean:
 		return a.Value(i)
 	case *array.Float32:
@@ -132,9 +101,14 @@ func plain(values arrow.Array, i int) any {
 	case *array.Timestamp:
 		text := a.Value(i).ToTime(a.DataType().(*arrow.TimestampType).Unit).Format("2006-01-02 15:04:05.000000000")
 		return engines.Timestamp(text[:len(text)-3] + strings.TrimRight(text[len(text)-3:], "0"))
-	case interface{ Value(int) []byte }:
+	case *array.FixedSizeBinary:
+		if id, err := uuid.FromBytes(a.Value(i)); err == nil { // no test has a fixed(16)
+			return id.String()
+		}
 		return a.Value(i)
-	case array.StringLike, *extensions.UUIDArray:
+	case *array.Binary:
+		return a.Value(i)
+	case array.StringLike:
 		return a.ValueStr(i)
 	case *array.Struct:
 		var s engines.Struct

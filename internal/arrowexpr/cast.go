@@ -164,11 +164,6 @@ func changeUnit(c *call) vector {
 	if from == unit {
 		return c.same()
 	}
-	if x.typ.Int96 && x.stored != nil && unit < from { // it may have more digits than its type shows
-		if have, _ := typeOf(x.stored.data.DataType()); tick(have) == unit {
-			return x.stored.open(to).only(c.rows)
-		}
-	}
 	ticks, rounds := c.integers(0), unit > from && to.Kind != lakeschema.Date
 	return partial(c, c.notOfType(), func(i int) (int64, bool) {
 		changed, ok := inUnit(ticks[i], from, unit)

@@ -35,8 +35,6 @@ type Fault struct {
 	What, Remedy string
 	// Example is the first value at fault, or empty. It is the old field's, or else the new one's.
 	Example string
-	// Problem says why that value fails, if it does.
-	Problem string
 }
 
 // Check finds the rows that break a condition.
@@ -50,9 +48,8 @@ type probe struct {
 	*place
 	// open, if set, says where to look at all.
 	open program
-	// fails, if set, foresees failures. value is evaluated there, or everywhere if opaque is set.
-	fails, value program
-	opaque       bool
+	// fails, if set, foresees failures. opaque, if set, is a value whose failures show only when it is run.
+	fails, opaque program
 	// breaks says where there is the fault breach. What fails meanwhile is the fault failure.
 	breaks          program
 	breach, failure Fault
@@ -108,10 +105,10 @@ func (p *probe) prepare(kind lakeschema.ConditionKind) error {
 		if p.OnlyNulls && p.to != nil {
 			p.open = p.compile(expr.IsNull(p.to))
 		}
-		p.fails, p.opaque, breaks = p.compile(expr.Fails(p.Value)), expr.Opaque(p.Value), expr.Loses(p.Value)
-		if p.fails != nil || p.opaque {
-			p.value = p.compile(p.Value)
-		} else if breaks == nil {
+		p.fails, breaks = p.compile(expr.Fails(p.Value)), expr.Loses(p.Value)
+		if expr.Opaque(p.Value) {
+			p.opaque = p.compile(p.Value)
+		} else if p.fails == nil && breaks == nil {
 			example = nil
 		}
 		p.breach = Fault{Kind: Loses, Accepted: p.AcceptLoss, What: fmt.Sprintf("%s would lose information as %s", subject, p.Value.Type),
@@ -184,7 +181,7 @@ func (c *Check) Faults(batch arrow.RecordBatch) (faults []Fault, err error) {
 }
 
 func (p probe) faults(rows *scope) []Fault {
-	if p.breaks == nil && p.value == nil {
+	if p.breaks == nil && p.fails == nil && p.opaque == nil {
 		return nil
 	}
 	s, live := p.enter(rows)
@@ -198,10 +195,8 @@ func (p probe) faults(rows *scope) []Fault {
 		live = where(p.open)
 	}
 	failed := where(p.fails)
-	if p.opaque {
-		p.value(s, live)
-	} else if !failed.empty() { // only to learn why
-		p.value(s, failed)
+	if p.opaque != nil {
+		p.opaque(s, live)
 	}
 	broken := where(p.breaks)
 	failed = failed.or(s.failed())
@@ -214,9 +209,6 @@ func (p probe) faults(rows *scope) []Fault {
 		}
 		if f.Rows = positions(s.rows(at)); p.example != nil {
 			f.Example = brief(p.example(s, live), first)
-		}
-		if why, ok := s.failures[first]; ok {
-			f.Problem = why.String()
 		}
 		faults = append(faults, f)
 	}

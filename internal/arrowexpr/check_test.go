@@ -23,9 +23,6 @@ func faults(t *testing.T, fields []lakeschema.Field, batch arrow.RecordBatch, ki
 		if f.Accepted {
 			text += ", accepted"
 		}
-		if f.Problem != "" {
-			text += ": " + f.Problem
-		}
 		return text
 	})
 }
@@ -38,7 +35,7 @@ func TestConditions(t *testing.T) {
 	accepted, keys := m.qty, derived(t, m.fields, "props", "props_v2")
 	accepted.AcceptLoss, accepted.To = true, path("not_yet")
 	assert.Equal(t, []string{"1 loses [0] '007'", "2 loses [0] '007', accepted"}, check(lakeschema.Lossless, m.n, m.qty, accepted, m.country))
-	collision := "0 fails [0] {'7': (w: NaN, m: {'x': 1, 'y': NULL}), '007': NULL}: a map would have the key 7 twice"
+	collision := "0 fails [0] {'7': (w: NaN, m: {'x': 1, 'y': NULL}), '007': NULL}"
 	assert.Equal(t, []string{collision}, check(lakeschema.Lossless, keys))
 	assert.Equal(t, []string{collision, "0 differs [1 3] {'1': (w: NULL, m: NULL)}"}, check(lakeschema.Converted, keys))
 	assert.Equal(t, []string{"0 only-new [3] 5"}, check(lakeschema.NoneOnlyNew, m.n, m.country))
@@ -84,6 +81,6 @@ func TestPreview(t *testing.T) {
 	m.qty.To = path("not_yet")
 	assert.Equal(t, []Sample{{Before: "NULL", After: "NULL"}, {Before: "'007'", After: "7"}}, samples(m.qty, 3, 0))
 	assert.Equal(t, []Sample{{Before: "[NULL, NULL, 'FR']", After: "['A007', NULL, 'FR']"}}, samples(m.country, 0))
-	assert.Equal(t, []Sample{{Before: "['1', NULL, NULL]", Problem: "'a' is no int"}, {Before: "[]", After: "[]"}},
+	assert.Equal(t, []Sample{{Before: "['1', NULL, NULL]"}, {Before: "[]", After: "[]"}},
 		samples(written(t, m.fields, "items.element.n", "items.element.n_v2", "CAST(sku AS int)"), 0, 1))
 }

@@ -47,7 +47,7 @@ func equality(a, b vector) func(i, j int) bool {
 	case records, sequences:
 		var left, right []byte
 		return func(i, j int) bool {
-			left, right = appendIdentity(left[:0], a, i, false), appendIdentity(right[:0], b, j, false)
+			left, right = appendIdentity(left[:0], a, i), appendIdentity(right[:0], b, j)
 			return bytes.Equal(left, right)
 		}
 	}
@@ -125,8 +125,7 @@ func differingSequences(a, b vector, rows bitmap) bitmap {
 }
 
 // appendIdentity appends bytes that are the same for two values of one type exactly if those do not differ.
-// signed keeps -0 apart from 0.
-func appendIdentity(b []byte, v vector, i int, signed bool) []byte {
+func appendIdentity(b []byte, v vector, i int) []byte {
 	if !v.valid.has(i) {
 		return append(b, 0)
 	}
@@ -140,7 +139,7 @@ func appendIdentity(b []byte, v vector, i int, signed bool) []byte {
 		x := v.floats[i]
 		if math.IsNaN(x) {
 			x = math.NaN()
-		} else if x == 0 && !signed {
+		} else if x == 0 {
 			x = 0
 		}
 		b = binary.LittleEndian.AppendUint64(b, math.Float64bits(x))
@@ -151,27 +150,27 @@ func appendIdentity(b []byte, v vector, i int, signed bool) []byte {
 		b = append(binary.AppendUvarint(b, uint64(len(v.texts[i]))), v.texts[i]...)
 	case records:
 		for f := range v.typ.Fields {
-			b = appendIdentity(b, v.child(f), i, signed)
+			b = appendIdentity(b, v.child(f), i)
 		}
 	case sequences:
 		start, end := int(v.starts[i]), int(v.ends[i])
 		b = binary.AppendUvarint(b, uint64(end-start))
 		if v.typ.Kind == lakeschema.Map {
-			return appendEntryIdentities(b, v, start, end, signed)
+			return appendEntryIdentities(b, v, start, end)
 		}
 		for entry := start; entry < end; entry++ {
-			b = appendIdentity(b, v.child(0), entry, signed)
+			b = appendIdentity(b, v.child(0), entry)
 		}
 	}
 	return b
 }
 
 // appendEntryIdentities appends those of a map's entries, sorted.
-func appendEntryIdentities(b []byte, v vector, start, end int, signed bool) []byte {
+func appendEntryIdentities(b []byte, v vector, start, end int) []byte {
 	head, entries := len(b), make([][2]int, 0, 16)
 	for entry := start; entry < end; entry++ {
 		from := len(b)
-		b = appendIdentity(appendIdentity(b, v.child(0), entry, signed), v.child(1), entry, signed)
+		b = appendIdentity(appendIdentity(b, v.child(0), entry), v.child(1), entry)
 		entries = append(entries, [2]int{from, len(b)})
 	}
 	slices.SortFunc(entries, func(x, y [2]int) int { return bytes.Compare(b[x[0]:x[1]], b[y[0]:y[1]]) })
@@ -193,7 +192,7 @@ func repeats(lists, entries vector) bitmap {
 		for entry := start; entry < end; entry++ {
 			found := false
 			if end-start > few {
-				key = appendIdentity(key[:0], entries, entry, false)
+				key = appendIdentity(key[:0], entries, entry)
 				found, seen[string(key)] = seen[string(key)], true
 			} else {
 				for earlier, set := start, entries.valid.has(entry); earlier < entry && !found; earlier++ {

@@ -90,7 +90,7 @@ func DigestOf(fields []lakeschema.Field, batch arrow.RecordBatch) (Digest, error
 	err := newTable(fields).run(batch, func(rows *scope) error {
 		var row []byte
 		for i := range rows.n {
-			row = appendIdentity(row[:0], rows.of, i, false)
+			row = appendIdentity(row[:0], rows.of, i)
 			for half, seed := range digestSeeds {
 				d.sum[half] += maphash.Bytes(seed, row)
 			}

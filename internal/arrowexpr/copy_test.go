@@ -1,16 +1,17 @@
 package arrowexpr
 
 import (
+	"math"
 	"strings"
 	"sync"
 	"testing"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
-	"github.com/apache/arrow-go/v18/arrow/extensions"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"lakeplan/internal/embedded/datafile"
 	"lakeplan/internal/expr"
 	"lakeplan/lakeschema"
 )
@@ -37,9 +38,6 @@ func rowsOf(values string) []string {
 // TestEveryLayoutOfAType copies values between all the Arrow types that may hold them, whole and sliced.
 func TestEveryLayoutOfAType(t *testing.T) {
 	text, number := arrow.BinaryTypes.String, arrow.PrimitiveTypes.Int32
-	dictionary := func(of arrow.DataType) arrow.DataType {
-		return &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int8, ValueType: of}
-	}
 	field := func(name string, of arrow.DataType) arrow.Field {
 		return arrow.Field{Name: name, Type: of, Nullable: true}
 	}
@@ -47,29 +45,24 @@ func TestEveryLayoutOfAType(t *testing.T) {
 		written, values string
 		layouts         []arrow.DataType
 	}{
-		{"string", "'a' | null | '' | 'longer than a view holds' | 'a'",
-			[]arrow.DataType{arrow.BinaryTypes.LargeString, arrow.BinaryTypes.StringView, dictionary(text)}},
-		{"binary", "'YWI=' | null | 'AP8='",
-			[]arrow.DataType{arrow.BinaryTypes.LargeBinary, arrow.BinaryTypes.BinaryView, &arrow.FixedSizeBinaryType{ByteWidth: 2}}},
+		{"string", "'a' | null | '' | 'longer' | 'a'", nil},
+		{"binary", "'YWI=' | null | 'AP8='", []arrow.DataType{&arrow.FixedSizeBinaryType{ByteWidth: 2}}},
 		{"long", "1 | null | 127 | 0", []arrow.DataType{arrow.PrimitiveTypes.Int8, arrow.PrimitiveTypes.Int16, number,
-			arrow.PrimitiveTypes.Uint8, arrow.PrimitiveTypes.Uint16, arrow.PrimitiveTypes.Uint32, dictionary(number)}},
+			arrow.PrimitiveTypes.Uint8, arrow.PrimitiveTypes.Uint16, arrow.PrimitiveTypes.Uint32}},
 		{"uint64", "1 | null | '18446744073709551615'", []arrow.DataType{&arrow.Decimal128Type{Precision: 20}}},
 		{"float16", "1.5 | null | -65504", []arrow.DataType{arrow.PrimitiveTypes.Float32}},
-		{"decimal(9,2)", "'1.5' | null | '-1234567.89'", []arrow.DataType{&arrow.Decimal32Type{Precision: 9, Scale: 2},
-			&arrow.Decimal64Type{Precision: 9, Scale: 2}, &arrow.Decimal256Type{Precision: 9, Scale: 2}}},
-		{"date", "'2024-02-29' | null | '1969-12-31'", []arrow.DataType{arrow.FixedWidthTypes.Date64}},
-		{"time", "'10:11:12' | null | '00:00:00'", []arrow.DataType{arrow.FixedWidthTypes.Time32s, arrow.FixedWidthTypes.Time32ms, arrow.FixedWidthTypes.Time64ns}},
+		{"decimal(9,2)", "'1.5' | null | '-1234567.89'", nil},
+		{"date", "'2024-02-29' | null | '1969-12-31'", nil},
+		{"time", "'10:11:12' | null | '00:00:00'", []arrow.DataType{arrow.FixedWidthTypes.Time64ns}},
 		{"timestamptz", "'2024-02-29 10:11:12Z' | null | '1969-12-31 23:59:59Z'",
 			[]arrow.DataType{arrow.FixedWidthTypes.Timestamp_s, arrow.FixedWidthTypes.Timestamp_ms, arrow.FixedWidthTypes.Timestamp_ns}},
-		{"list<string>", "['a', null] | null | ['b', 'c']",
-			[]arrow.DataType{arrow.LargeListOf(arrow.BinaryTypes.LargeString), arrow.ListOf(dictionary(text)), arrow.FixedSizeListOf(2, text)}},
-		{"map<string, list<int>>", "[{'key': 'k', 'value': [1]}] | null | [] | [{'key': 'a'}, {'key': 'b', 'value': [2, null]}]",
-			[]arrow.DataType{arrow.MapOf(arrow.BinaryTypes.LargeString, arrow.LargeListOf(number))}},
+		{"list<string>", "['a', null] | null | ['b', 'c']", nil},
+		{"map<string, list<int>>", "[{'key': 'k', 'value': [1]}] | null | [] | [{'key': 'a'}, {'key': 'b', 'value': [2, null]}]", nil},
 		{"struct<x: boolean, y: string>", "{'x': true, 'y': 'b'} | null | {} | {'x': false}",
-			[]arrow.DataType{arrow.StructOf(field("y", dictionary(text)), field("x", arrow.FixedWidthTypes.Boolean))}},
+			[]arrow.DataType{arrow.StructOf(field("y", text), field("x", arrow.FixedWidthTypes.Boolean))}},
 	} {
 		of, rows := parseType(t, c.written), rowsOf(c.values)
-		fields, layouts := []lakeschema.Field{{Name: "a", Type: of}}, append(c.layouts, arrowType(of))
+		fields, layouts := []lakeschema.Field{{Name: "a", Type: of}}, append(c.layouts, datafile.TypeOf(of))
 		for _, from := range layouts {
 			for _, to := range layouts {
 				for start := range len(rows) + 1 {
@@ -101,8 +94,8 @@ func TestCopyConvertsOrFails(t *testing.T) {
 		read, copy  arrow.DataType
 		value, want string
 	}{
-		{"uuid", "string", extensions.NewUUIDType(), nil, "'" + id + "'", "'" + id + "'"},
-		{"uuid", "uuid", &arrow.FixedSizeBinaryType{ByteWidth: 16}, nil, "'95w+CWd8S72keT80nLeF5w=='", id},
+		{"uuid", "string", nil, nil, "'95w+CWd8S72keT80nLeF5w=='", "'" + id + "'"},
+		{"uuid", "uuid", nil, nil, "'95w+CWd8S72keT80nLeF5w=='", id},
 		{"string", "uuid", nil, nil, "'" + strings.ToUpper(id) + "'", id},
 		{"char(3)", "string", nil, nil, "'a'", "'a  '"},
 		{"decimal(9,3)", "string", &arrow.Decimal128Type{Precision: 4, Scale: 1}, nil, "'1.5'", "'1.500'"},
@@ -112,7 +105,7 @@ func TestCopyConvertsOrFails(t *testing.T) {
 		{"long", "uint64", nil, nil, "-1", "cannot fill a: -1 is no uint64"},
 		{"unknown", "list<int>", nil, nil, "null", "NULL"},
 		{"struct<v: variant, n: int>", "struct<n: long, v: variant>", nil, nil, "{'v': {'metadata': 'AQ==', 'value': 'DAE='}}", "(n: NULL, v: (metadata: X'01', value: X'0c01'))"},
-		{"int96", "timestamptz_ns", nanos, nil, "'1969-12-31 23:59:59.999999999Z'", "1969-12-31 23:59:59.999999999"},
+		{"int96", "timestamptz_ns", micros, nil, "'1969-12-31 23:59:59.999999Z'", "1969-12-31 23:59:59.999999"},
 		{"int96", "timestamptz_ns", micros, nil, "'9999-01-01 00:00:00Z'", "cannot fill a: 9999-01-01 00:00:00 is no timestamptz_ns"},
 		{"int96", "date", nanos, nil, "'1969-12-31 23:59:59.999999999Z'", "1969-12-31"},
 		{"int96", "string", nanos, nil, "'1969-12-31 23:59:59.999999999Z'", "'1969-12-31 23:59:59.999999'"},
@@ -128,15 +121,15 @@ func TestCopyConvertsOrFails(t *testing.T) {
 			from = parseType(t, c.from)
 		}
 		if c.read == nil {
-			c.read = arrowType(from)
+			c.read = datafile.TypeOf(from)
 		}
 		if c.copy == nil {
-			c.copy = arrowType(to)
+			c.copy = datafile.TypeOf(to)
 		}
 		if got, err := rewrite(t, from, to, batchOf(t, single(c.read), rowsOf(c.value)...), single(c.copy)); err != nil {
 			assert.EqualError(t, err, c.want)
 		} else {
-			assert.Equal(t, c.want, Text(got.Column(0), 0))
+			assert.Equal(t, c.want, spelt(t, to, got, 0))
 		}
 	}
 }
@@ -154,11 +147,20 @@ func TestDigestTellsBagsApart(t *testing.T) {
 	}
 }
 
-func TestText(t *testing.T) {
+// spelt returns a row of the column a as a message has it.
+func spelt(t *testing.T, of typ, batch arrow.RecordBatch, row int) string {
+	t.Helper()
+	var err error
+	text := spell(readBatch([]lakeschema.Field{{Name: "a", Type: of}}, batch, &err).child(0), row, math.MaxInt)
+	require.NoError(t, err)
+	return text
+}
+
+func TestSpell(t *testing.T) {
 	fields := columns(t, "a: struct<`x y`: list<decimal(5,2)>, m: map<string, double>, b: binary, t: time>")
 	batch := batchOf(t, schemaOf(fields), "{}", `{'a': {'x y': ['1.5', null], 'm': [{'key': 'it\u0027s \"é\"\\\n\u202e', 'value': 1e21}], 'b': 'AP8=', 't': '10:11:12'}}`)
-	assert.Equal(t, "NULL", Text(batch.Column(0), 0))
-	assert.Equal(t, "(`x y`: [1.50, NULL], "+`m: {'it\'s "é"\\\n\u202e': 1.0E21}, b: X'00ff', t: 10:11:12.000000)`, Text(batch.Column(0), 1))
+	assert.Equal(t, "NULL", spelt(t, fields[0].Type, batch, 0))
+	assert.Equal(t, "(`x y`: [1.50, NULL], "+`m: {'it\'s "é"\\\n\u202e': 1.0E21}, b: X'00ff', t: 10:11:12.000000)`, spelt(t, fields[0].Type, batch, 1))
 }
 
 func TestOneBackfillServesManyGoroutines(t *testing.T) {

@@ -3,15 +3,14 @@ package arrowexpr
 import (
 	"errors"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 	"unicode"
 
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
 
+	"lakeplan/internal/input"
 	"lakeplan/lakeschema"
 )
 
@@ -74,9 +73,7 @@ func parseInteger(s string) (int64, bool) {
 }
 
 // javaFloat is what Java's Double.valueOf reads beyond plain numbers: a suffix, and hexadecimal.
-var javaFloat = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^([+-]?(?:(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?|0[xX](?:[[:xdigit:]]+\.?[[:xdigit:]]*|\.[[:xdigit:]]+)[pP][+-]?\d+))[dDfF]?$`)
-})
+var javaFloat = input.Pattern(`^([+-]?(?:(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?|0[xX](?:[[:xdigit:]]+\.?[[:xdigit:]]*|\.[[:xdigit:]]+)[pP][+-]?\d+))[dDfF]?$`)
 
 func parseFloat(s string, bits int) (float64, bool) {
 	s = unpadded(s, false)

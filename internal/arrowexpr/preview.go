@@ -17,13 +17,11 @@ type Preview struct {
 	before, after program
 }
 
-// Sample is one row before and after a conversion, as Text spells values. Inside lists and maps, each has
+// Sample is one row before and after a conversion, as text to show. Inside lists and maps, each has
 // all the row's entries.
 type Sample struct {
-	// Before is the old field, or for a fill the target as it is.
+	// Before is the old field, or for a fill the target as it is. After is empty if the value fails.
 	Before, After string
-	// Problem says why the value fails, and After is then empty.
-	Problem string
 }
 
 // NewPreview prepares a conversion on a table with these fields. Its target need not exist yet.
@@ -64,9 +62,7 @@ func (p *Preview) Samples(batch arrow.RecordBatch, rows []int) ([]Sample, error)
 		before, after := p.before(s, live), p.after(s, live)
 		for i, row := range rows {
 			samples[i].Before = spell(before, row, math.MaxInt)
-			if why, failed := s.failures[row]; failed {
-				samples[i].Problem = why.String()
-			} else {
+			if _, failed := s.failures[row]; !failed {
 				samples[i].After = spell(after, row, math.MaxInt)
 			}
 		}

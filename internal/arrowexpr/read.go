@@ -3,7 +3,6 @@ package arrowexpr
 import (
 	"errors"
 	"fmt"
-	"math"
 	"strings"
 	"unicode/utf8"
 	"unsafe"
@@ -11,7 +10,6 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/decimal128"
-	"github.com/apache/arrow-go/v18/arrow/decimal256"
 	"github.com/google/uuid"
 
 	"lakeplan/lakeschema"
@@ -69,7 +67,7 @@ func (s *stored) child(t typ, i, n int) vector {
 }
 
 func (s *stored) open(t typ) vector {
-	data := storage(s.data)
+	data := s.data
 	n := data.Len()
 	if data.DataType().ID() == arrow.NULL || t.Kind == lakeschema.Unknown {
 		return nulls(t, n)
@@ -78,38 +76,14 @@ func (s *stored) open(t typ) vector {
 	if buffers := data.Buffers(); len(buffers) > 0 && buffers[0] != nil && buffers[0].Len() > 0 && data.NullN() != 0 {
 		v.valid = readBitmap(buffers[0], data.Offset(), n)
 	}
-	if data.DataType().ID() == arrow.DICTIONARY && !t.Nested() {
-		indices, picks := array.NewDictionaryData(data), noPicks(n)
-		for i := range v.valid.ones() {
-			picks[i] = pick{at: int32(indices.GetValueIndex(i))}
-		}
-		v = (&stored{data: data.Dictionary(), path: s.path, err: s.err}).open(t).take(picks)
-	} else {
-		v.fill = func(values *values) {
-			if err := s.decode(vector{v.valid, values}, data); err != nil {
-				s.fail(err)
-				blank(values)
-			}
+	v.fill = func(values *values) {
+		if err := s.decode(vector{v.valid, values}, data); err != nil {
+			s.fail(err)
+			blank(values)
 		}
 	}
 	v.stored = s
 	return v
-}
-
-// storage returns data without its extension type.
-func storage(data arrow.ArrayData) arrow.ArrayData {
-	if extension, ok := data.DataType().(arrow.ExtensionType); ok {
-		return retyped(data, extension.StorageType())
-	}
-	return data
-}
-
-func retyped(data arrow.ArrayData, t arrow.DataType) *array.Data {
-	same := array.NewData(t, data.Len(), data.Buffers(), data.Children(), data.NullN(), data.Offset())
-	if dictionary, ok := data.Dictionary().(*array.Data); ok && dictionary != nil {
-		same.SetDictionary(dictionary)
-	}
-	return same
 }
 
 func mismatch(have arrow.DataType, want typ) error {
@@ -135,13 +109,11 @@ func (s *stored) decode(v vector, data arrow.ArrayData) error {
 		return decodeTexts(v, data)
 	case v.class == records && id == arrow.STRUCT:
 		s.names, s.parts = namesOf(data.DataType().(*arrow.StructType).Fields()), fieldsOf(data)
-		if v.typ.Kind == lakeschema.Variant && len(s.parts) != len(variantParts) {
-			return fmt.Errorf("it is a shredded variant, and %w", ErrNeedsEngine)
-		}
 		v.children = make([]vector, len(v.typ.Fields))
 		return nil
-	case v.class == sequences:
-		return s.decodeSequences(v, data)
+	case id == arrow.LIST && v.typ.Kind == lakeschema.List, id == arrow.MAP && v.typ.Kind == lakeschema.Map:
+		s.decodeSequences(v, data)
+		return nil
 	}
 	return mismatch(data.DataType(), v.typ)
 }
@@ -160,46 +132,22 @@ func fieldsOf(data arrow.ArrayData) []arrow.ArrayData {
 	})
 }
 
-func (s *stored) decodeSequences(v vector, data arrow.ArrayData) error {
-	var offsets []int32
-	var start, end int
-	switch id := data.DataType().ID(); {
-	case (id == arrow.MAP) != (v.typ.Kind == lakeschema.Map), !arrow.IsListLike(id), id == arrow.LIST_VIEW, id == arrow.LARGE_LIST_VIEW:
-		return mismatch(data.DataType(), v.typ)
-	case v.n == 0:
-		offsets = []int32{0}
-	case id == arrow.LARGE_LIST:
-		offsets, start, end = fromZero(arrow.GetOffsets[int64](data, 1))
-	case id == arrow.FIXED_SIZE_LIST:
-		size := int(data.DataType().(*arrow.FixedSizeListType).Len())
-		offsets, start, end = make([]int32, v.n+1), data.Offset()*size, (data.Offset()+v.n)*size
-		for i := range offsets {
-			offsets[i] = int32(i * size)
-		}
-	default:
-		offsets, start, end = fromZero(arrow.GetOffsets[int32](data, 1))
+// decodeSequences gives v offsets that begin at 0, and cuts its entries to those that they cover.
+func (s *stored) decodeSequences(v vector, data arrow.ArrayData) {
+	offsets := []int32{0}
+	if v.n > 0 {
+		offsets = arrow.GetOffsets[int32](data, 1)
 	}
-	if end-start > math.MaxInt32 {
-		return errTooLarge
+	start, end := offsets[0], offsets[len(offsets)-1]
+	if start != 0 {
+		offsets = mapped(offsets, func(offset int32) int32 { return offset - start })
 	}
-	s.parts = []arrow.ArrayData{cut(data.Children()[0], start, end)}
+	s.parts = []arrow.ArrayData{cut(data.Children()[0], int(start), int(end))}
 	if v.typ.Kind == lakeschema.Map {
 		s.parts = fieldsOf(s.parts[0])
 	}
 	v.setOffsets(offsets)
 	v.children = make([]vector, len(s.parts))
-	return nil
-}
-
-var errTooLarge = errors.New("one batch has more than 2^31 entries or bytes of it; use smaller batches")
-
-// fromZero returns offsets that begin at 0, and the range that the given ones cover.
-func fromZero[T int32 | int64](offsets []T) (moved []int32, start, end int) {
-	moved, ok := any(offsets).([]int32)
-	if !ok || offsets[0] != 0 {
-		moved = mapped(offsets, func(offset T) int32 { return int32(offset - offsets[0]) })
-	}
-	return moved, int(offsets[0]), int(offsets[len(offsets)-1])
 }
 
 type number interface {
@@ -221,7 +169,7 @@ func integersOf(data arrow.ArrayData) []int64 {
 		return converted[int64](arrow.GetValues[int8](data, 1))
 	case arrow.INT16:
 		return converted[int64](arrow.GetValues[int16](data, 1))
-	case arrow.INT32, arrow.DATE32, arrow.TIME32, arrow.DECIMAL32:
+	case arrow.INT32, arrow.DATE32:
 		return converted[int64](arrow.GetValues[int32](data, 1))
 	case arrow.UINT8:
 		return converted[int64](arrow.GetValues[uint8](data, 1))
@@ -239,11 +187,8 @@ func units(physical arrow.DataType, t typ) (stored, own int64, err error) {
 	if !ok || classOf(have) != integers || family(have) != family(t) {
 		return 0, 0, mismatch(physical, t)
 	}
-	switch physical := physical.(type) {
-	case arrow.TemporalWithUnit:
-		return int64(physical.TimeUnit().Multiplier()), tick(t), nil
-	case *arrow.Date64Type:
-		return 1e6, tick(t), nil
+	if times, ok := physical.(arrow.TemporalWithUnit); ok {
+		return int64(times.TimeUnit().Multiplier()), tick(t), nil
 	}
 	return tick(t), tick(t), nil
 }
@@ -288,13 +233,9 @@ func decodeDecimals(v vector, data arrow.ArrayData) error {
 		return mismatch(data.DataType(), v.typ)
 	case id == arrow.DECIMAL128:
 		v.decimals = arrow.GetValues[decimal](data, 1)
-	case id == arrow.DECIMAL256 && have.Precision <= maxDigits:
-		v.decimals = mapped(arrow.GetValues[decimal256.Num](data, 1), func(wide decimal256.Num) decimal {
-			return decimal128.New(int64(wide.Array()[1]), wide.Array()[0])
-		})
 	case id == arrow.UINT64:
 		v.decimals = mapped(arrow.GetValues[uint64](data, 1), decimal128.FromU64)
-	case id == arrow.DECIMAL32, id == arrow.DECIMAL64, arrow.IsInteger(id):
+	case arrow.IsInteger(id):
 		v.decimals = mapped(integersOf(data), decimal128.FromI64)
 	default:
 		return mismatch(data.DataType(), v.typ)
@@ -319,27 +260,16 @@ func asText(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b))
 // asBytes returns a string as bytes that nobody will change, without a copy.
 func asBytes(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)) }
 
-func cutTexts[T int32 | int64](into []string, data arrow.ArrayData) {
-	offsets, bytes := arrow.GetOffsets[T](data, 1), ""
-	if buffer := data.Buffers()[2]; buffer != nil {
-		bytes = asText(buffer.Bytes())
-	}
-	for i := range into {
-		into[i] = bytes[offsets[i]:offsets[i+1]]
-	}
-}
-
 func decodeTexts(v vector, data arrow.ArrayData) error {
 	v.texts = make([]string, v.n)
 	switch data.DataType().ID() {
 	case arrow.STRING, arrow.BINARY:
-		cutTexts[int32](v.texts, data)
-	case arrow.LARGE_STRING, arrow.LARGE_BINARY:
-		cutTexts[int64](v.texts, data)
-	case arrow.STRING_VIEW, arrow.BINARY_VIEW:
-		views := array.NewBinaryViewData(retyped(data, arrow.BinaryTypes.BinaryView))
-		for i := range v.valid.ones() {
-			v.texts[i] = asText(views.Value(i))
+		offsets, bytes := arrow.GetOffsets[int32](data, 1), ""
+		if buffer := data.Buffers()[2]; buffer != nil {
+			bytes = asText(buffer.Bytes())
+		}
+		for i := range v.texts {
+			v.texts[i] = bytes[offsets[i]:offsets[i+1]]
 		}
 	case arrow.FIXED_SIZE_BINARY:
 		fixed := array.NewFixedSizeBinaryData(data)
@@ -366,48 +296,17 @@ func decodeTexts(v vector, data arrow.ArrayData) error {
 	return nil
 }
 
-var arrowKinds = map[arrow.Type]lakeschema.Kind{
-	arrow.NULL: lakeschema.Unknown, arrow.BOOL: lakeschema.Boolean,
+var exactKinds = map[arrow.Type]lakeschema.Kind{
 	arrow.INT8: lakeschema.Byte, arrow.INT16: lakeschema.Short, arrow.INT32: lakeschema.Int, arrow.INT64: lakeschema.Long,
 	arrow.UINT8: lakeschema.Uint8, arrow.UINT16: lakeschema.Uint16, arrow.UINT32: lakeschema.Uint32, arrow.UINT64: lakeschema.Uint64,
-	arrow.FLOAT16: lakeschema.Float16, arrow.FLOAT32: lakeschema.Float, arrow.FLOAT64: lakeschema.Double,
-	arrow.DATE32: lakeschema.Date, arrow.DATE64: lakeschema.Date, arrow.TIME32: lakeschema.Time, arrow.TIME64: lakeschema.Time,
-	arrow.STRING: lakeschema.String, arrow.LARGE_STRING: lakeschema.String, arrow.STRING_VIEW: lakeschema.String,
-	arrow.BINARY: lakeschema.Binary, arrow.LARGE_BINARY: lakeschema.Binary, arrow.BINARY_VIEW: lakeschema.Binary,
-	arrow.FIXED_SIZE_BINARY: lakeschema.Binary,
+	arrow.DATE32: lakeschema.Date, arrow.TIME64: lakeschema.Time, arrow.TIMESTAMP: lakeschema.Timestamp,
 }
 
-// typeOf returns a type that holds all values of an Arrow type.
+// typeOf returns a type of the family of an Arrow type that holds integers, decimals, dates or times.
 func typeOf(physical arrow.DataType) (t typ, ok bool) {
-	ok = true
-	inner := func(physical arrow.DataType) typ {
-		t, known := typeOf(physical)
-		ok = ok && known
-		return t
+	if d, ok := physical.(*arrow.Decimal128Type); ok {
+		return lakeschema.DecimalOf(int(d.Precision), int(d.Scale)), true
 	}
-	switch physical := physical.(type) {
-	case arrow.ExtensionType:
-		if t = inner(physical.StorageType()); physical.ExtensionName() == "arrow.uuid" {
-			t.Kind = lakeschema.UUID
-		}
-	case *arrow.DictionaryType:
-		t = inner(physical.ValueType)
-	case arrow.DecimalType:
-		t = lakeschema.DecimalOf(int(physical.GetPrecision()), int(physical.GetScale()))
-	case *arrow.TimestampType:
-		if t.Kind = lakeschema.Timestamp; physical.Unit == arrow.Nanosecond {
-			t.Kind = lakeschema.TimestampNS
-		}
-	case *arrow.StructType:
-		t = lakeschema.StructOf(mapped(physical.Fields(), func(f arrow.Field) lakeschema.Field {
-			return lakeschema.Field{Name: f.Name, Type: inner(f.Type)}
-		})...)
-	case *arrow.MapType:
-		t = lakeschema.MapOf(inner(physical.KeyType()), inner(physical.ItemType()))
-	case arrow.ListLikeType:
-		t = lakeschema.ListOf(inner(physical.Elem()))
-	default:
-		t.Kind, ok = arrowKinds[physical.ID()]
-	}
+	t.Kind, ok = exactKinds[physical.ID()]
 	return t, ok
 }

@@ -8,8 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/apache/arrow-go/v18/arrow"
-
 	"lakeplan/lakeschema"
 )
 
@@ -80,23 +78,11 @@ func appendFloat(b []byte, x float64, bits int) []byte {
 	return append(b, bytes.TrimLeft(exponent[1:], "0")...)
 }
 
-// Text spells one value on one line: NULL, 12.50, 'text', X'00ff', [1, 2], {'key': 1}, (name: 'x', n: 2).
-// Timestamps with a zone are in UTC.
-func Text(values arrow.Array, row int) string {
-	var err error
-	if t, ok := typeOf(values.DataType()); ok {
-		one := &stored{data: cut(values.Data(), row, row+1), err: &err}
-		if text := spell(one.open(t), 0, math.MaxInt); err == nil {
-			return text
-		}
-	}
-	return strconv.QuoteToGraphic(values.ValueStr(row))
-}
-
 // brief spells a value for a message.
 func brief(v vector, i int) string { return spell(v, i, 80) }
 
-// spell returns at most limit characters of a value, and then dots.
+// spell writes a value on one line: NULL, 12.50, 'text', X'00ff', [1, 2], {'key': 1}, (name: 'x', n: 2). Timestamps
+// with a zone are in UTC. After limit characters come dots.
 func spell(v vector, i, limit int) string {
 	text := string(appendValue(nil, v, i))
 	if end := skip(text, int64(limit)); end < len(text) {

@@ -1,6 +1,7 @@
 package arrowexpr
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -8,7 +9,6 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
-	"github.com/apache/arrow-go/v18/arrow/decimal256"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 	"github.com/google/uuid"
 
@@ -34,12 +34,7 @@ func write(s *scope, v vector, live bitmap, field arrow.Field) (arrow.ArrayData,
 func withValidity(data arrow.ArrayData, valid bitmap) arrow.ArrayData {
 	buffers := slices.Clone(data.Buffers())
 	buffers[0] = valid.buffer(data.Offset(), data.Len())
-	dictionary, _ := data.Dictionary().(*array.Data)
-	masked := array.NewData(data.DataType(), data.Len(), buffers, data.Children(), data.Len()-valid.count(), data.Offset())
-	if dictionary != nil {
-		masked.SetDictionary(dictionary)
-	}
-	return masked
+	return array.NewData(data.DataType(), data.Len(), buffers, data.Children(), data.Len()-valid.count(), data.Offset())
 }
 
 func newData(t arrow.DataType, v vector, children []arrow.ArrayData, contents ...[]byte) arrow.ArrayData {
@@ -48,23 +43,13 @@ func newData(t arrow.DataType, v vector, children []arrow.ArrayData, contents ..
 }
 
 func encode(s *scope, v vector, t arrow.DataType) (arrow.ArrayData, error) {
-	switch t := t.(type) {
-	case arrow.ExtensionType:
-		data, err := encode(s, v, t.StorageType())
-		if err != nil {
-			return nil, err
-		}
-		return retyped(data, t), nil
-	case *arrow.DictionaryType:
-		return encodeDictionary(s, v, t)
-	}
 	switch id := t.ID(); {
 	case v.valid.empty() && id == arrow.NULL:
 		return array.NewNull(v.n).Data(), nil
 	case id == arrow.STRUCT && v.class == records:
 		return encodeRecords(s, v, t.(*arrow.StructType))
-	case arrow.IsListLike(id) && v.class == sequences && (id == arrow.MAP) == (v.typ.Kind == lakeschema.Map):
-		return encodeSequences(s, v, t.(arrow.ListLikeType))
+	case id == arrow.LIST && v.typ.Kind == lakeschema.List, id == arrow.MAP && v.typ.Kind == lakeschema.Map:
+		return encodeSequences(s, v, t)
 	case v.valid.empty() && !v.typ.Nested():
 		return array.MakeArrayOfNull(memory.DefaultAllocator, t, v.n).Data(), nil
 	case id == arrow.BOOL && v.class == truths:
@@ -79,38 +64,6 @@ func encode(s *scope, v vector, t arrow.DataType) (arrow.ArrayData, error) {
 		return encodeTexts(s, v, t)
 	}
 	return nil, mismatch(t, v.typ)
-}
-
-func encodeDictionary(s *scope, v vector, t *arrow.DictionaryType) (arrow.ArrayData, error) {
-	plain, err := encode(s, v, t.ValueType)
-	if err != nil {
-		return nil, err
-	}
-	// The indices are made apart, because Arrow's builder lets narrow ones overflow.
-	indices, seen := vector{v.valid, newValues(lakeschema.Primitive(lakeschema.Long), v.n)}, map[string]int64{}
-	indices.integers = make([]int64, v.n)
-	var key []byte
-	var firsts []pick
-	for i := range v.valid.ones() {
-		key = appendIdentity(key[:0], v, i, true)
-		index, ok := seen[string(key)]
-		if !ok {
-			index, firsts = int64(len(firsts)), append(firsts, pick{at: int32(i)})
-			seen[string(key)] = index
-		}
-		indices.integers[i] = index
-	}
-	if len(firsts) < v.n { // failures are known by now
-		if plain, err = encode(&scope{}, v.take(firsts), t.ValueType); err != nil {
-			return nil, err
-		}
-	}
-	narrow := &scope{}
-	data, err := encodeIntegers(narrow, indices, t.IndexType)
-	if err != nil || len(narrow.failures) > 0 {
-		return nil, fmt.Errorf("%d different values are too many for %s", len(firsts), t)
-	}
-	return array.NewDataWithDictionary(t, v.n, data.Buffers(), data.NullN(), 0, plain.(*array.Data)), nil
 }
 
 func encodeRecords(s *scope, v vector, t *arrow.StructType) (arrow.ArrayData, error) {
@@ -144,15 +97,9 @@ func matchFields(own []lakeschema.Field, fields []arrow.Field) ([]int, error) {
 }
 
 // encodeSequences leaves no entries under a NULL, since Arrow's Parquet writer refuses those.
-func encodeSequences(s *scope, v vector, t arrow.ListLikeType) (arrow.ArrayData, error) {
+func encodeSequences(s *scope, v vector, t arrow.DataType) (arrow.ArrayData, error) {
 	v = v.packed(v.valid)
 	fields, live := partFields(t), all(v.childCount())
-	switch t := t.(type) {
-	case *arrow.FixedSizeListType:
-		v, live = evenedOut(s, v, int(t.Len()))
-	case *arrow.ListViewType, *arrow.LargeListViewType:
-		return nil, mismatch(t, v.typ)
-	}
 	inner := s.enter(v)
 	defer inner.leave()
 	parts := make([]arrow.ArrayData, len(fields))
@@ -165,23 +112,6 @@ func encodeSequences(s *scope, v vector, t arrow.ListLikeType) (arrow.ArrayData,
 	return container(t, v, parts), nil
 }
 
-// evenedOut gives size entries to each list, also to those that are NULL, and returns those of the others.
-func evenedOut(s *scope, v vector, size int) (vector, bitmap) {
-	offsets, picks, live := make([]int32, v.n+1), noPicks(v.n*size), none(v.n*size)
-	for i := range v.n {
-		offsets[i+1] = int32((i + 1) * size)
-		switch {
-		case !v.valid.has(i):
-		case int(v.ends[i]-v.starts[i]) != size:
-			s.fail(i, func(i int) string { return fmt.Sprintf("%s does not have %d elements", brief(v, i), size) })
-		default:
-			v.appendEntries(picks[i*size:i*size], pick{at: int32(i)})
-			live.setRange(i*size, (i+1)*size)
-		}
-	}
-	return sequence(v.typ, v.valid, offsets, v.child(0).take(picks)), live
-}
-
 // container returns a struct, list or map with the NULLs and offsets of v, around other children.
 func container(t arrow.DataType, v vector, parts []arrow.ArrayData) arrow.ArrayData {
 	switch t := t.(type) {
@@ -190,10 +120,6 @@ func container(t arrow.DataType, v vector, parts []arrow.ArrayData) arrow.ArrayD
 		return newData(t, v, []arrow.ArrayData{entries}, arrow.GetBytes(v.offsets))
 	case *arrow.ListType:
 		return newData(t, v, parts, arrow.GetBytes(v.offsets))
-	case *arrow.LargeListType:
-		return newData(t, v, parts, arrow.GetBytes(converted[int64](v.offsets)))
-	case arrow.ExtensionType:
-		return retyped(container(t.StorageType(), v, parts), t)
 	}
 	return newData(t, v, parts)
 }
@@ -235,7 +161,7 @@ func encodeIntegers(s *scope, v vector, t arrow.DataType) (arrow.ArrayData, erro
 		bytes = narrowed[int8](numbers, v.valid, fail)
 	case arrow.INT16:
 		bytes = narrowed[int16](numbers, v.valid, fail)
-	case arrow.INT32, arrow.DATE32, arrow.TIME32:
+	case arrow.INT32, arrow.DATE32:
 		bytes = narrowed[int32](numbers, v.valid, fail)
 	case arrow.UINT8:
 		bytes = narrowed[uint8](numbers, v.valid, fail)
@@ -270,13 +196,8 @@ func encodeDecimals(s *scope, v vector, t arrow.DataType) (arrow.ArrayData, erro
 			fail(i)
 		}
 	}
-	switch t.ID() {
-	case arrow.DECIMAL128:
+	if t.ID() == arrow.DECIMAL128 {
 		return newData(t, v, nil, arrow.GetBytes(numbers)), nil
-	case arrow.DECIMAL256:
-		return newData(t, v, nil, arrow.GetBytes(mapped(numbers, decimal256.FromDecimal128))), nil
-	case arrow.DECIMAL32:
-		return newData(t, v, nil, arrow.GetBytes(converted[uint32](mapped(numbers, decimal.LowBits)))), nil
 	}
 	return newData(t, v, nil, arrow.GetBytes(mapped(numbers, decimal.LowBits))), nil
 }
@@ -292,19 +213,7 @@ func encodeTexts(s *scope, v vector, t arrow.DataType) (arrow.ArrayData, error) 
 	}
 	switch t.ID() {
 	case arrow.STRING, arrow.BINARY:
-		return joined[int32](t, v, texts, math.MaxInt32)
-	case arrow.LARGE_STRING, arrow.LARGE_BINARY:
-		return joined[int64](t, v, texts, math.MaxInt)
-	case arrow.STRING_VIEW, arrow.BINARY_VIEW:
-		views := array.NewBinaryViewBuilder(memory.DefaultAllocator)
-		for i, text := range texts {
-			if v.valid.has(i) {
-				views.AppendString(text)
-			} else {
-				views.AppendNull()
-			}
-		}
-		return retyped(views.NewArray().Data(), t), nil
+		return joined(t, v, texts)
 	case arrow.FIXED_SIZE_BINARY:
 		width, fail := t.(*arrow.FixedSizeBinaryType).ByteWidth, unfit(s, v, t)
 		bytes := make([]byte, v.n*width)
@@ -318,22 +227,22 @@ func encodeTexts(s *scope, v vector, t arrow.DataType) (arrow.ArrayData, error) 
 	return nil, mismatch(t, v.typ)
 }
 
-func joined[T int32 | int64](t arrow.DataType, v vector, texts []string, limit int) (arrow.ArrayData, error) {
+func joined(t arrow.DataType, v vector, texts []string) (arrow.ArrayData, error) {
 	size := 0
 	for i := range v.valid.ones() {
 		size += len(texts[i])
 	}
-	if size > limit {
-		return nil, errTooLarge
+	if size > math.MaxInt32 {
+		return nil, errors.New("one batch has more than 2^31 bytes of it")
 	}
 	var bytes strings.Builder // unlike make, it does not clear its memory first
 	bytes.Grow(size)
-	offsets := make([]T, v.n+1)
+	offsets := make([]int32, v.n+1)
 	for i, text := range texts {
 		if v.valid.has(i) {
 			bytes.WriteString(text)
 		}
-		offsets[i+1] = T(bytes.Len())
+		offsets[i+1] = int32(bytes.Len())
 	}
 	return newData(t, v, nil, arrow.GetBytes(offsets), asBytes(bytes.String())), nil
 }
