@@ -2,12 +2,15 @@ package embedded
 
 import (
 	"context"
+	"errors"
 	"slices"
 
+	"lakeplan/internal/arrowexpr"
 	"lakeplan/internal/embedded/datafile"
 	"lakeplan/internal/embedded/icetable"
 	"lakeplan/internal/execute"
 	"lakeplan/internal/format/iceberg"
+	"lakeplan/internal/format/parquet"
 	"lakeplan/lakeschema"
 )
 
@@ -26,12 +29,7 @@ func (e *Executor) Accept(ctx context.Context, work execute.Work) error {
 			conversions = append(conversions, op.Conversions...)
 		}
 	}
-	for _, c := range work.Conditions {
-		if c.Kind != lakeschema.NoValues {
-			conversions = append(conversions, c.Conversions...)
-		}
-	}
-	if err := e.supports(work.Table, conversions); err != nil {
+	if err := e.supports(work.Table, append(conversions, evaluatedBy(work.Conditions...)...)); err != nil {
 		return err
 	}
 	if work.Table.Can.PlainFiles {
@@ -141,4 +139,32 @@ func (e *Executor) creation(ctx context.Context, ops []lakeschema.Op) (*icetable
 		return nil, d, err
 	}
 	return handle, d, handle.CanCreate(ctx)
+}
+
+// supports refuses a table of a kind that the executor cannot read, or conversions that it cannot work out.
+func (e *Executor) supports(t *lakeschema.Table, conversions []lakeschema.Conversion) error {
+	switch {
+	case t.Format != iceberg.Format && t.Format != parquet.Format:
+		remedy := useSpark
+		if t.Can.PlainFiles {
+			remedy = icetable.UseEngine
+		}
+		return refuse(remedy, "works on Iceberg and Parquet tables, and this one is %s", t.Format)
+	case t.Can.PlainFiles && e.inCatalog():
+		return refuse(icetable.UseEngine+"; or name the table's folder if all its partitions lie beneath it",
+			"cannot tell which files belong to a metastore's table of plain files")
+	case t.Can.ByPosition:
+		return refuse(icetable.UseEngine, "cannot read files whose columns are matched by position")
+	}
+	for _, c := range conversions {
+		if c.Value == nil {
+			continue
+		}
+		if err := arrowexpr.Runnable([]lakeschema.Conversion{c}); errors.Is(err, arrowexpr.ErrNeedsEngine) {
+			return refuse("write `using` in the documented subset, or "+icetable.UseEngine, "cannot run the pass-through SQL for %s", c.To)
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
 }

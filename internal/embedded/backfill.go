@@ -49,21 +49,6 @@ func (e *Executor) Fill(ctx context.Context, t *lakeschema.Table, op lakeschema.
 	return b.written, fmt.Errorf("%w: it kept changing the files that were being converted", execute.ErrConflict)
 }
 
-// meter reports progress in rows, one call at a time.
-type meter struct {
-	mu          sync.Mutex
-	report      func(execute.Progress)
-	done, total int64
-	unit        string
-}
-
-func (m *meter) add(done int64) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.done += done
-	m.report(execute.Progress{Done: m.done, Total: m.total, Unit: cmp.Or(m.unit, "rows")})
-}
-
 // backfill is one run of an OpTrial or OpBackfill on an Iceberg table.
 type backfill struct {
 	*Executor

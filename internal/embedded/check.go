@@ -22,11 +22,7 @@ const maxExamples = 3
 
 // Check implements execute.Executor.
 func (e *Executor) Check(ctx context.Context, t *lakeschema.Table, c lakeschema.Condition) (execute.Breaches, error) {
-	conversions := c.Conversions
-	if c.Kind == lakeschema.NoValues {
-		conversions = nil
-	}
-	if err := e.supports(t, conversions); err != nil {
+	if err := e.supports(t, evaluatedBy(c)); err != nil {
 		return nil, err
 	}
 	if c.Kind == lakeschema.Converted && c.Table != nil {
@@ -37,6 +33,16 @@ func (e *Executor) Check(ctx context.Context, t *lakeschema.Table, c lakeschema.
 		return nil, err
 	}
 	return e.check(ctx, parts, fields, c, !t.Can.PlainFiles)
+}
+
+// evaluatedBy returns the conversions whose values it takes to check some conditions.
+func evaluatedBy(conditions ...lakeschema.Condition) (conversions []lakeschema.Conversion) {
+	for _, c := range conditions {
+		if c.Kind != lakeschema.NoValues {
+			conversions = append(conversions, c.Conversions...)
+		}
+	}
+	return conversions
 }
 
 // unseen returns the parts in which a demand is not yet known to hold, and the set of those in which it is.

@@ -123,7 +123,7 @@ func (c *converter) splice(in *datafile.Input) (*datafile.Splice, []lakeschema.F
 }
 
 func (c *converter) rewrite(ctx context.Context, task icetable.Task, in *datafile.Input, progress func(rows int64)) (*icetable.Replacement, error) {
-	r, lineage := &icetable.Replacement{Old: task}, c.state.Lineage(task.File)
+	r, lineage := &icetable.Replacement{Old: task}, c.state.RowLineage(task.File)
 	s := icebergSpread(c.state, c.state.Repartitioner(task.File, c.targets), c.prefix)
 	reads, writes := c.state.Table.Fields, c.state.Table.Fields
 	if splice, needed := c.splice(in); splice != nil && len(s.sources) == 0 {

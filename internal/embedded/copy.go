@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -20,6 +19,7 @@ import (
 	"lakeplan/internal/embedded/icetable"
 	"lakeplan/internal/embedded/storage"
 	"lakeplan/internal/execute"
+	"lakeplan/internal/input"
 	"lakeplan/internal/lakepath"
 	"lakeplan/lakeschema"
 )
@@ -28,9 +28,7 @@ import (
 const startAgain = "If writers have moved to the copy, point `from` at it. Only if none has: pause them, empty the copy's folder, and run the rewrite again."
 
 // copiedName is that of a file that a rewrite made.
-var copiedName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^part-[0-9a-f]{24}\.\d+\.parquet$`)
-})
+var copiedName = input.Pattern(`^part-[0-9a-f]{24}\.\d+\.parquet$`)
 
 var plainStyle = datafile.Style{Codec: "snappy", GroupBytes: 64 << 20}
 

@@ -15,12 +15,9 @@ import (
 	icebergio "github.com/apache/iceberg-go/io"
 	"github.com/apache/iceberg-go/table"
 
-	"lakeplan/internal/arrowexpr"
 	"lakeplan/internal/embedded/icetable"
 	"lakeplan/internal/embedded/storage"
 	"lakeplan/internal/execute"
-	"lakeplan/internal/format/iceberg"
-	"lakeplan/internal/format/parquet"
 	"lakeplan/internal/lakepath"
 	"lakeplan/lakeschema"
 	"lakeplan/lakeschema/source"
@@ -122,36 +119,11 @@ func (e *Executor) load(ctx context.Context, t *lakeschema.Table) (*icetable.Sta
 	return handle.Expect(ctx, t)
 }
 
+// useSpark is the remedy for what Trino cannot do either.
+const useSpark = "configure a Spark connection, or run the plan's SQL there"
+
 func refuse(remedy, format string, args ...any) error {
 	return &execute.Refusal{Problem: "the embedded executor " + fmt.Sprintf(format, args...), Remedy: remedy}
-}
-
-// supports refuses a table of a kind that the executor cannot read, or conversions that it cannot work out.
-func (e *Executor) supports(t *lakeschema.Table, conversions []lakeschema.Conversion) error {
-	switch {
-	case t.Format != iceberg.Format && t.Format != parquet.Format:
-		remedy := "configure a Spark connection, or run the plan's SQL there"
-		if t.Can.PlainFiles {
-			remedy = icetable.UseEngine
-		}
-		return refuse(remedy, "works on Iceberg and Parquet tables, and this one is %s", t.Format)
-	case t.Can.PlainFiles && e.inCatalog():
-		return refuse(icetable.UseEngine+"; or name the table's folder if all its partitions lie beneath it",
-			"cannot tell which files belong to a metastore's table of plain files")
-	case t.Can.ByPosition:
-		return refuse(icetable.UseEngine, "cannot read files whose columns are matched by position")
-	}
-	for _, c := range conversions {
-		if c.Value == nil {
-			continue
-		}
-		if err := arrowexpr.Runnable([]lakeschema.Conversion{c}); errors.Is(err, arrowexpr.ErrNeedsEngine) {
-			return refuse("write `using` in the documented subset, or "+icetable.UseEngine, "cannot run the pass-through SQL for %s", c.To)
-		} else if err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // columnsOf returns the top-level fields that have these names, in the table's order.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -15,12 +14,10 @@ import (
 	"lakeplan/internal/embedded/storage"
 	"lakeplan/internal/execute"
 	"lakeplan/internal/lakepath"
+	"lakeplan/internal/plain"
 	"lakeplan/lakeschema"
 	"lakeplan/lakeschema/store"
 )
-
-// nullFolder is the value under which Hive and Spark put NULL and the empty string.
-const nullFolder = "__HIVE_DEFAULT_PARTITION__"
 
 // plainFile is a data file beneath a dataset's folder. Its name counts from there.
 type plainFile struct {
@@ -55,7 +52,7 @@ func (e *Executor) listPlain(ctx context.Context, root string) ([]plainFile, err
 			}
 			switch entry.Name = path.Join(folders[0], entry.Name); {
 			case strings.HasPrefix(entry.Name+"/", "_spark_metadata/"):
-				return nil, refuse("configure a Spark connection, or run the plan's SQL there",
+				return nil, refuse(useSpark,
 					"cannot read %s: a streaming job writes it, and only its log in _spark_metadata tells which files count", lakepath.Redact(root))
 			case hidden(entry):
 			case entry.Dir:
@@ -69,12 +66,11 @@ func (e *Executor) listPlain(ctx context.Context, root string) ([]plainFile, err
 	return files, nil
 }
 
-// hidden follows Spark, which keeps a partition folder even if its column starts with an underscore.
+// hidden reports whether engines pass over an entry, or a folder above it.
 func hidden(entry store.Entry) bool {
 	names := strings.Split(entry.Name, "/")
 	for i, name := range names {
-		partition := (entry.Dir || i < len(names)-1) && strings.Contains(name, "=")
-		if strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") && !partition || strings.HasSuffix(name, "_$folder$") || strings.HasSuffix(name, "._COPYING_") {
+		if name != "" && plain.Hidden(name, entry.Dir || i < len(names)-1) {
 			return true
 		}
 	}
@@ -120,31 +116,17 @@ func folderValue(file string, f lakeschema.Field) (arrow.Array, error) {
 	for folder := range strings.SplitSeq(path.Dir(file), "/") {
 		name, text, found := strings.Cut(folder, "=")
 		switch {
-		case !found || !lakeschema.SameName(unescape(name), f.Name):
-		case text == nullFolder:
+		case !found || !lakeschema.SameName(plain.Unescape(name), f.Name):
+		case text == plain.NullValue:
 			return datafile.Null(f.Type), nil
 		default:
-			return datafile.Parse(f.Type, unescape(text))
+			return datafile.Parse(f.Type, plain.Unescape(text))
 		}
 	}
 	return nil, fmt.Errorf("the file is in no folder for this partition column")
 }
 
-// unescape undoes Hive's %XX. Unlike in a URL, a plus or a stray percent sign stands for itself.
-func unescape(text string) string {
-	var plain []byte
-	for i := 0; i < len(text); i++ {
-		c := text[i]
-		if c == '%' && i+2 < len(text) {
-			if code, err := strconv.ParseUint(text[i+1:i+3], 16, 8); err == nil {
-				c, i = byte(code), i+2
-			}
-		}
-		plain = append(plain, c)
-	}
-	return string(plain)
-}
-
+// escape spells a name or a value in a folder as Hive does.
 func escape(text string) string {
 	var escaped []byte
 	for _, c := range []byte(text) {
@@ -161,7 +143,7 @@ func escape(text string) string {
 func folderOf(columns []lakeschema.Path, values []datafile.Leaf, row int32) (string, error) {
 	names := make([]string, len(columns))
 	for i, column := range columns {
-		text := nullFolder
+		text := plain.NullValue
 		if !values[i].IsNull(row) {
 			switch a := values[i].Values.(type) {
 			case *array.Timestamp:
@@ -173,7 +155,7 @@ func folderOf(columns []lakeschema.Path, values []datafile.Leaf, row int32) (str
 			default:
 				text = a.ValueStr(int(row))
 			}
-			if text == "" || text == nullFolder {
+			if text == "" || text == plain.NullValue {
 				return "", fmt.Errorf("%s is %q in a row, and a folder for that reads as NULL; say in `using` what it becomes", column, text)
 			}
 		}

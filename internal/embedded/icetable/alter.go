@@ -3,102 +3,14 @@ package icetable
 import (
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"maps"
-	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/apache/iceberg-go"
 	"github.com/apache/iceberg-go/table"
 
-	"lakeplan/internal/execute"
 	icebergschema "lakeplan/internal/format/iceberg"
-	"lakeplan/internal/nesting"
 	"lakeplan/lakeschema"
 )
-
-const formatVersion = "format-version"
-
-// Step returns the table that an operation on its definition leaves, or a refusal if it would leave one
-// that some reader cannot load, or whose files no longer read right. It does not look at rows.
-func Step(t *lakeschema.Table, op lakeschema.Op) (*lakeschema.Table, error) {
-	op, err := admit(t, op)
-	var next *lakeschema.Table
-	if err == nil {
-		next, err = lakeschema.Simulate(t, op)
-	}
-	if err == nil {
-		err = validate(next)
-	}
-	if err != nil {
-		return nil, refuse("plan again, or change the desired schema", "cannot %s: %v", strings.TrimSpace(string(op.Kind)+" "+op.Path.String()), err)
-	}
-	if op.Kind == lakeschema.OpSetProperty && op.Name == formatVersion {
-		next.Version, _ = strconv.Atoi(op.Value)
-		next.Can = icebergschema.Capabilities(next.Version, t.Can.NamesReturn)
-		delete(next.Properties, formatVersion)
-	}
-	return next, nil
-}
-
-func admit(t *lakeschema.Table, op lakeschema.Op) (lakeschema.Op, error) {
-	f := t.Field(op.Path)
-	inKey := nesting.InKey(t.Fields, op.Path)
-	switch op.Kind {
-	case lakeschema.OpAdd, lakeschema.OpDrop, lakeschema.OpRename, lakeschema.OpWiden, lakeschema.OpMove, lakeschema.OpRelax, lakeschema.OpRequire:
-		if inKey {
-			return op, errors.New("a map's key cannot change")
-		}
-	}
-	switch op.Kind {
-	case lakeschema.OpAdd:
-		fields, err := stored([]lakeschema.Field{*op.Field}, t.Can)
-		if err != nil {
-			return op, err
-		}
-		op.Field = &fields[0]
-		return op, nameIsFree(t, op.Path.Parent().Child(op.Field.Name), -1)
-	case lakeschema.OpRename:
-		if f != nil {
-			return op, nameIsFree(t, op.Path.Parent().Child(op.Name), f.ID)
-		}
-	case lakeschema.OpDrop:
-		if f == nil {
-			break
-		}
-		for _, inner := range lakeschema.Walk([]lakeschema.Field{*f}) {
-			if slices.Contains(t.History.OldPartitionSources, inner.ID) {
-				return op, errors.New("an earlier partitioning needs it, and some readers fail on a table without it")
-			}
-		}
-	case lakeschema.OpWiden:
-		wider, err := t.Can.Store(*op.Type)
-		if op.Type = &wider; err == nil && f != nil && !f.Type.Equal(wider) && !t.Can.Widens(f.Type, wider) {
-			err = fmt.Errorf("files of %s cannot be read as %s", f.Type.Name(), wider.Name())
-		}
-		return op, err
-	case lakeschema.OpSetProperty:
-		if version, _ := strconv.Atoi(op.Value); op.Name == formatVersion && (version < t.Version || version > 3) {
-			return op, fmt.Errorf("the format version cannot go from %d to %s", t.Version, op.Value)
-		}
-	case lakeschema.OpMove, lakeschema.OpRelax, lakeschema.OpRequire, lakeschema.OpComment, lakeschema.OpRepartition, lakeschema.OpSort, lakeschema.OpIdentify:
-	default:
-		return op, errors.New("that is not an operation on an Iceberg table")
-	}
-	return op, nil
-}
-
-func nameIsFree(t *lakeschema.Table, path lakeschema.Path, id int) error {
-	if source, used := t.History.PartitionNames[strings.Join(path, ".")]; used && source != id {
-		return fmt.Errorf("a partition field has the name %s", path)
-	}
-	if len(path) == 1 && slices.ContainsFunc(t.Can.Reserved, func(name string) bool { return lakeschema.SameName(name, path[0]) }) {
-		return fmt.Errorf("%s is the name of a metadata column", path)
-	}
-	return nil
-}
 
 // Redefinition is a table's next definition.
 type Redefinition struct {
@@ -136,7 +48,7 @@ func (s *State) redefinition(r Redefinition) (*attempt, error) {
 	err := s.addUpdates(a, r)
 	var want *lakeschema.Table
 	if err == nil {
-		want, err = s.rehearse(a.updates)
+		want, err = s.after(a.updates)
 	}
 	if err != nil {
 		return nil, refuse(UseEngine, "cannot make this change: %v", err)
@@ -148,8 +60,8 @@ func (s *State) redefinition(r Redefinition) (*attempt, error) {
 	return a, nil
 }
 
-// rehearse returns the table that updates would leave.
-func (s *State) rehearse(updates []table.Update) (*lakeschema.Table, error) {
+// after returns the table that updates would leave.
+func (s *State) after(updates []table.Update) (*lakeschema.Table, error) {
 	meta, err := table.UpdateTableMetadata(s.Meta, updates, "")
 	if err != nil {
 		return nil, err
@@ -242,75 +154,4 @@ func (s *State) addProperties(a *attempt, next *lakeschema.Table) error {
 		a.updates = append(a.updates, table.NewSetPropertiesUpdate(properties))
 	}
 	return nil
-}
-
-// Definition is a table to create.
-type Definition struct {
-	// Table is what it will be, but for the order of its ids.
-	Table      *lakeschema.Table
-	schema     *iceberg.Schema
-	spec       iceberg.PartitionSpec
-	order      table.SortOrder
-	properties iceberg.Properties
-	location   string
-}
-
-// Define checks a table that is to be created.
-func Define(desired *lakeschema.Table) (Definition, error) {
-	d, err := define(*desired)
-	if err != nil {
-		return d, refuse("change the desired schema", "cannot create the table: %v", err)
-	}
-	return d, nil
-}
-
-func define(t lakeschema.Table) (d Definition, err error) {
-	if t.Version == 0 {
-		if t.Version, err = strconv.Atoi(t.Properties[formatVersion]); err != nil {
-			t.Version = 2
-		}
-	}
-	t.Format, t.Can, t.History = icebergschema.Format, icebergschema.Capabilities(t.Version, false), lakeschema.History{}
-	if t.Fields, err = stored(t.Fields, t.Can); err != nil {
-		return d, err
-	}
-	for path, f := range lakeschema.Walk(t.Fields) {
-		if err := nameIsFree(&t, path, -1); err != nil {
-			return d, err
-		}
-		t.History.LastID++
-		f.ID = t.History.LastID
-	}
-	if err := validate(&t); err != nil {
-		return d, err
-	}
-	d = Definition{Table: &t, location: t.Location, properties: iceberg.Properties{"write.parquet.compression-codec": "zstd"}}
-	maps.Copy(d.properties, t.Properties)
-	d.properties[formatVersion] = strconv.Itoa(t.Version)
-	if d.schema, err = schemaOf(&t, 0); err != nil {
-		return d, err
-	}
-	if d.spec, err = specOf(&t, d.schema, nil); err != nil {
-		return d, err
-	}
-	if d.order, err = orderOf(&t, d.schema, 1); err != nil {
-		return d, err
-	}
-	_, err = table.NewMetadata(d.schema, &d.spec, d.order, "new", d.properties)
-	return d, err
-}
-
-// CanCreate returns why the table cannot be created, or nil.
-func (t *Table) CanCreate(ctx context.Context) error { return t.home.CanCreate(ctx) }
-
-// Create makes the table.
-func (t *Table) Create(ctx context.Context, d Definition) error {
-	err := t.home.Create(ctx, d)
-	switch {
-	case errors.Is(err, ErrBeaten):
-		return fmt.Errorf("%w: it exists by now", execute.ErrChanged)
-	case errors.Is(err, ErrInDoubt):
-		return undecided{err}
-	}
-	return err
 }

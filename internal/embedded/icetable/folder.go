@@ -7,10 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/apache/iceberg-go/table"
 
@@ -34,13 +32,9 @@ const (
 )
 
 var (
-	hadoopName = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^v(\d{1,18})(\.gz)?\.metadata\.json(\.gz)?$`)
-	})
+	hadoopName = input.Pattern(`^v(\d{1,18})(\.gz)?\.metadata\.json(\.gz)?$`)
 	// stagedName is that under which Java's Hadoop catalog writes a commit before it renames it.
-	stagedName = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}(\.gz)?\.metadata\.json$`)
-	})
+	stagedName = input.Pattern(`^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}(\.gz)?\.metadata\.json$`)
 )
 
 // versions is what a local metadata folder holds.

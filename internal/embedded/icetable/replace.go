@@ -28,8 +28,9 @@ type Replacement struct {
 func (t *Table) Replace(ctx context.Context, expected *lakeschema.Table, files Remover, all []*Replacement, changed []lakeschema.Path) (committed []*Replacement, err error) {
 	offered := map[*Replacement]bool{}
 	doubt, err := t.commit(ctx, func(s *State) (*attempt, error) {
-		if committed = nil; s.matches(expected) != nil {
-			return nil, s.matches(expected)
+		committed = nil
+		if err := s.matches(expected); err != nil {
+			return nil, err
 		}
 		listing, err := t.List(ctx, s, "")
 		if err != nil {

@@ -3,6 +3,7 @@ package icetable
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -149,8 +150,15 @@ func followFields(before, next *lakeschema.Table) map[string]string {
 			}
 		}
 	}
-	for key, value := range moved {
-		properties[key] = value
-	}
+	maps.Copy(properties, moved)
 	return properties
+}
+
+func pathOf(fields []lakeschema.Field, id int) lakeschema.Path {
+	for path, f := range lakeschema.Walk(fields) {
+		if f.ID == id {
+			return path
+		}
+	}
+	return nil
 }
