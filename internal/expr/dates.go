@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"lakeplan/internal/input"
 	"lakeplan/lakeschema"
@@ -13,12 +12,8 @@ import (
 
 var (
 	truncUnits = []string{"year", "quarter", "month", "week", "day", "hour", "minute", "second"}
-	formatPart = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`yyyy|MM|dd|HH|mm|ss|SSS|'T'|[-/.:, _]`)
-	})
-	zoneName = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(UTC|[+-]((0\d|1[0-3]):[0-5]\d|14:00)|[A-Z][A-Za-z]+(/[A-Z][A-Za-z0-9_+-]+){1,2})$`)
-	})
+	formatPart = input.Pattern(`yyyy|MM|dd|HH|mm|ss|SSS|'T'|[-/.:, _]`)
+	zoneName   = input.Pattern(`^(UTC|[+-]((0\d|1[0-3]):[0-5]\d|14:00)|[A-Z][A-Za-z]+(/[A-Z][A-Za-z0-9_+-]+){1,2})$`)
 )
 
 func truncCall(c *compiler, name string, args []*node) *node {

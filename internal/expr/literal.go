@@ -3,25 +3,20 @@ package expr
 import (
 	"encoding/hex"
 	"math/big"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 	"unicode/utf8"
 
+	"lakeplan/internal/input"
 	"lakeplan/internal/sqlsyntax"
 	"lakeplan/lakeschema"
 )
 
 var (
-	numberForm = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(-?)(\d*)(?:\.(\d*))?(E[-+]?\d{1,3})?(BD|[LSYDF])?$`)
-	})
-	plainForm = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^-?\d+(\.\d+)?$`)
-	})
-	suffixes = map[string]lakeschema.Kind{
+	numberForm = input.Pattern(`^(-?)(\d*)(?:\.(\d*))?(E[-+]?\d{1,3})?(BD|[LSYDF])?$`)
+	plainForm  = input.Pattern(`^-?\d+(\.\d+)?$`)
+	suffixes   = map[string]lakeschema.Kind{
 		"Y": lakeschema.Byte, "S": lakeschema.Short, "L": lakeschema.Long, "F": lakeschema.Float, "D": lakeschema.Double,
 	}
 	typedLiterals = map[string]lakeschema.Kind{

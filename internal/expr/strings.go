@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
+	"lakeplan/internal/input"
 	"lakeplan/lakeschema"
 )
 
@@ -38,9 +38,7 @@ func sha2Call(c *compiler, name string, args []*node) *node {
 	return call(name, stringType, args...)
 }
 
-var likePattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?:[^\\]|\\[%_\\])*$`)
-})
+var likePattern = input.Pattern(`^(?:[^\\]|\\[%_\\])*$`)
 
 func likeCall(c *compiler, name string, args []*node) *node {
 	if !likePattern().MatchString(args[1].Value) {
@@ -52,15 +50,9 @@ func likeCall(c *compiler, name string, args []*node) *node {
 // unportable matches, in a pattern without its escaped punctuation, what Java and Trino read differently
 // or not at all: flags, named groups, word boundaries, classes other than \d, \s and \w, and one class in another.
 var (
-	escapedPunctuation = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`\\[^0-9A-Za-z]`)
-	})
-	unportable = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`\(\?[^:]|\\[ABCEPQabpvx0-9]|\[:|&&|\[\^?\]|\{[^0-9]|\[[^\]]*\[`)
-	})
-	replacementPart = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?s)\\.|\$\d+|[\\$]`)
-	})
+	escapedPunctuation = input.Pattern(`\\[^0-9A-Za-z]`)
+	unportable         = input.Pattern(`\(\?[^:]|\\[ABCEPQabpvx0-9]|\[:|&&|\[\^?\]|\{[^0-9]|\[[^\]]*\[`)
+	replacementPart    = input.Pattern(`(?s)\\.|\$\d+|[\\$]`)
 )
 
 func (c *compiler) pattern(e *node, mayBeEmpty bool) *regexp.Regexp {

@@ -61,7 +61,7 @@ func (v *inversion) guard(known map[int]bool) error {
 	plan, live := v.table.Plan, v.table.live()
 	conversions := conversionsOf(plan)
 	for _, f := range v.now.only(v.target) {
-		i := slices.IndexFunc(conversions, func(c pending) bool { return len(c.From) > 0 && c.To.Equal(f.path) })
+		i := slices.IndexFunc(conversions, func(c liveConversion) bool { return len(c.From) > 0 && c.To.Equal(f.path) })
 		switch {
 		case slices.Contains(live.History.OldPartitionSources, f.ID):
 			return &execute.Refusal{Problem: fmt.Sprintf("a partitioning has used %s, so it must stay", f.path)}

@@ -131,16 +131,16 @@ func phaseOf(engine lakeschema.Engine, phase planner.Phase) Phase {
 	return p
 }
 
-// pending is a conversion of a plan, under the paths that the table has now.
-type pending struct {
+// liveConversion is a conversion of a plan, under the paths that the table has now.
+type liveConversion struct {
 	lakeschema.Conversion
 	// copied is the table that a rewrite fills.
 	copied *lakeschema.Table
 }
 
 // conversionsOf returns each conversion that a plan's steps work out, once, whatever its gate.
-func conversionsOf(plan *planner.Plan) []pending {
-	var all []pending
+func conversionsOf(plan *planner.Plan) []liveConversion {
+	var all []liveConversion
 	var renames []lakeschema.Op
 	back := func(p lakeschema.Path) lakeschema.Path {
 		for _, r := range slices.Backward(renames) {
@@ -160,7 +160,7 @@ func conversionsOf(plan *planner.Plan) []pending {
 			}
 			for _, c := range rebased(op.Conversions, back) {
 				if !seen[c.To.Key()] {
-					seen[c.To.Key()], all = true, append(all, pending{c, op.Table})
+					seen[c.To.Key()], all = true, append(all, liveConversion{c, op.Table})
 				}
 			}
 		}

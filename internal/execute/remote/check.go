@@ -3,13 +3,12 @@ package remote
 import (
 	"context"
 	"errors"
-	"regexp"
 	"strconv"
-	"strings"
-	"sync"
 
 	"lakeplan/ddl"
 	"lakeplan/internal/execute"
+	"lakeplan/internal/input"
+	"lakeplan/internal/rowsql"
 	"lakeplan/lakeschema"
 )
 
@@ -53,51 +52,48 @@ func (e *Executor) check(ctx context.Context, t *lakeschema.Table, c lakeschema.
 	return nil, e.failed(statement, err)
 }
 
-var missingTable = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^TABLE(_OR_VIEW)?_NOT_FOUND$`)
-})
+var missingTable = input.Pattern(`^TABLE(_OR_VIEW)?_NOT_FOUND$`)
 
-// ownMessage finds what one of our checks has raised. Where an engine quotes the statement, the same words
-// follow a quote instead.
-var ownMessage = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?s)(?:^|\] |Exception: )lakeplan: (.*?)(?: SQLSTATE: \w+|\n\tat |\n\nDriver stacktrace|$)`)
-})
-
-func raised(err error) (message string, own bool) {
-	var failure *StatementError
-	if !errors.As(err, &failure) {
-		return "", false
+// Count is one query.
+func (e *Executor) Count(ctx context.Context, t *lakeschema.Table, conversions []lakeschema.Conversion) (execute.Tally, error) {
+	if err := e.expect(ctx, t); err != nil {
+		return execute.Tally{}, err
 	}
-	found := ownMessage().FindStringSubmatch(failure.Message)
-	if found == nil {
-		return "", false
+	query, err := rowsql.Tally(e.target(t), conversions)
+	if err != nil {
+		return execute.Tally{}, &execute.Refusal{Problem: err.Error()}
 	}
-	return strings.TrimSpace(found[1]), true
+	counts, err := e.counts(ctx, query, 2)
+	if err != nil {
+		return execute.Tally{}, err
+	}
+	return execute.Tally{Rows: counts[0], Pending: counts[1]}, nil
 }
 
-var (
-	rowsAtFault = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?s)^.*? has (\d+) row\(s\) in which (?:(.*?), such as \[(.*)\]|(.*?))\. ([A-Z].*)$`)
-	})
-	copyAtFault = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?s)^(.*? lacks (\d+) row\(s\) of .*, and has (\d+) other\(s\))\. (.*)$`)
-	})
-)
+// counts returns the first n columns of a query's only row.
+func (e *Executor) counts(ctx context.Context, query string, n int) ([]int64, error) {
+	rows, err := e.main.Query(ctx, query)
+	counts := make([]int64, n)
+	for i := 0; i < n && err == nil; i++ {
+		counts[i], err = strconv.ParseInt(text(rows, 0, i), 10, 64)
+	}
+	if err != nil {
+		return nil, e.failed(query, err)
+	}
+	return counts, nil
+}
 
-func breachIn(message string) (execute.Breach, bool) {
-	number := func(digits string) int64 {
-		n, _ := strconv.ParseInt(digits, 10, 64) // they are a count
-		return n
+// Probe reads the field by a scan and by a filter.
+func (e *Executor) Probe(ctx context.Context, t *lakeschema.Table, path lakeschema.Path) error {
+	if err := e.expect(ctx, t); err != nil {
+		return err
 	}
-	if m := rowsAtFault().FindStringSubmatch(message); m != nil {
-		breach := execute.Breach{Rows: number(m[1]), What: m[2] + m[4], Remedy: m[5]}
-		if m[2] != "" {
-			breach.Examples = []string{m[3]}
-		}
-		return breach, true
+	statements, err := ddl.Statements(e.engine, t, lakeschema.Op{Kind: lakeschema.OpProbe, Path: path})
+	if err != nil {
+		return err
 	}
-	if m := copyAtFault().FindStringSubmatch(message); m != nil {
-		return execute.Breach{Rows: number(m[2]) + number(m[3]), What: "the copy differs: " + m[1], Remedy: m[4]}, true
+	if statement, err := e.main.run(ctx, statements); err != nil {
+		return e.failed(statement, err)
 	}
-	return execute.Breach{}, false
+	return nil
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -18,19 +17,6 @@ import (
 
 // tries is how often a batch is run before its conflicts are given up on.
 const tries = 8
-
-// conflict matches what Iceberg, Delta and Hudi say when another writer came first, or when a commit's fate is
-// not known. A backfill is safe to repeat in both cases.
-var conflict = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)conflicting (delete )?files|found (new )?conflicting|cannot commit|failed to commit|` +
-		`missing required files|CommitFailed|CommitStateUnknown|Concurrent\w+Exception|DELTA_CONCURRENT|WriteConflict|` +
-		`TRANSACTION_CONFLICT|ICEBERG_COMMIT_ERROR`)
-})
-
-func conflicts(err error) bool {
-	var failure *StatementError
-	return errors.As(err, &failure) && conflict().MatchString(failure.Code+" "+failure.Message)
-}
 
 // Fill runs a backfill's batches side by side, and then its last statement, which covers all that they leave.
 func (e *Executor) Fill(ctx context.Context, t *lakeschema.Table, op lakeschema.Op, report func(execute.Progress)) (execute.Written, error) {

@@ -5,13 +5,12 @@ import (
 	"fmt"
 	"net/url"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"lakeplan/ddl"
 	"lakeplan/internal/execute"
+	"lakeplan/internal/input"
 	"lakeplan/internal/sqltext"
 	"lakeplan/lakeschema"
 )
@@ -93,9 +92,7 @@ func (e *Executor) locate(ctx context.Context, t *lakeschema.Table) error {
 	return nil
 }
 
-var trinoLocation = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)^ +(?:external_)?location = '(.*)',?$`)
-})
+var trinoLocation = input.Pattern(`(?m)^ +(?:external_)?location = '(.*)',?$`)
 
 func (e *Executor) location(ctx context.Context, table string) (string, error) {
 	if e.name != "spark" {
