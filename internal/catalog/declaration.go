@@ -12,6 +12,7 @@ import (
 	"lakeplan/internal/catalog/rules"
 	"lakeplan/internal/language/createtable"
 	"lakeplan/internal/language/structtype"
+	"lakeplan/internal/plain"
 	"lakeplan/lakeschema"
 	"lakeplan/lakeschema/catalog/directory"
 )
@@ -23,7 +24,12 @@ var bookkeeping = []string{"EXTERNAL", "transient_lastDdlTime", "COLUMN_STATS_AC
 // declaration returns a table of plain files as its CREATE TABLE statement would give it.
 func (r *record) declaration(at directory.Location, format string) (*lakeschema.Table, error) {
 	t := &lakeschema.Table{Name: at.Name.String(), Format: format, Location: r.folder(), Dialect: "athena",
-		PartitionStated: true, Pos: lakeschema.Position{File: at.String()}, Properties: maps.Clone(r.parameters)}
+		PartitionStated: true, Pos: lakeschema.Position{File: at.String()}, Properties: map[string]string{}}
+	maps.Copy(t.Properties, r.parameters)
+	// Athena has this among the SerDe's properties. It says whether columns are read by position.
+	if key := plain.IndexAccessProperty(format); r.serdeParameters[key] != "" {
+		t.Properties[key] = r.serdeParameters[key]
+	}
 	maps.DeleteFunc(t.Properties, func(key, _ string) bool {
 		return strings.HasPrefix(key, "spark.sql.") || slices.Contains(bookkeeping, key)
 	})

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"sync"
@@ -12,14 +12,10 @@ import (
 	icecatalog "github.com/apache/iceberg-go/catalog"
 	iceglue "github.com/apache/iceberg-go/catalog/glue"
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
-	"github.com/aws/aws-sdk-go-v2/config"
-	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/service/glue"
 	"github.com/aws/aws-sdk-go-v2/service/glue/types"
 	"github.com/aws/smithy-go"
-	"github.com/aws/smithy-go/logging"
 
 	"lakeplan/lakeschema"
 )
@@ -51,32 +47,24 @@ func newGlue(c *catalog) (backend, error) {
 	if id := c.get("glue.id"); id != "" {
 		g.id = &id
 	}
-	g.client = glue.NewFromConfig(g.config, func(o *glue.Options) { o.Retryer = aws.NopRetryer{} }) // ask repeats
+	g.client = glue.NewFromConfig(g.config, func(o *glue.Options) {
+		o.Retryer = aws.NopRetryer{} // ask repeats
+		o.HTTPClient = boundedClient{o.HTTPClient, c}
+	})
 	return &metastore{c, g}, nil
 }
 
-// awsConfig takes the properties of the first family that has them, and else AWS's usual settings.
-func (c *catalog) awsConfig(ctx context.Context, families ...string) (aws.Config, error) {
-	opts := []func(*config.LoadOptions) error{config.WithLogger(logging.Nop{}), config.WithRetryer(func() aws.Retryer {
-		return retry.NewStandard(func(o *retry.StandardOptions) { o.RateLimiter = ratelimit.None })
-	})}
-	get := func(key string) string { return cmp.Or(c.get(key), c.files.properties[key]) }
-	for _, family := range slices.Backward(families) {
-		if region := get(family + ".region"); region != "" {
-			opts = append(opts, config.WithRegion(region))
-		}
-		if profile := get(family + ".profile-name"); profile != "" {
-			opts = append(opts, config.WithSharedConfigProfile(profile))
-		}
-		key, secret := get(family+".access-key-id"), get(family+".secret-access-key")
-		if (key == "") != (secret == "") {
-			return aws.Config{}, c.mistake("has half of a key", fmt.Sprintf("give both %s.access-key-id and %[1]s.secret-access-key", family))
-		}
-		if key != "" {
-			opts = append(opts, config.WithCredentialsProvider(credentials.NewStaticCredentialsProvider(key, secret, get(family+".session-token"))))
-		}
+type boundedClient struct {
+	glue.HTTPClient
+	catalog *catalog
+}
+
+func (b boundedClient) Do(request *http.Request) (*http.Response, error) {
+	response, err := b.HTTPClient.Do(request)
+	if err == nil {
+		response.Body = &boundedAnswer{ReadCloser: response.Body, catalog: b.catalog}
 	}
-	return config.LoadDefaultConfig(ctx, opts...)
+	return response, err
 }
 
 // signIn finds the credentials once, so that their absence is not taken for a fault of Glue's.
@@ -86,7 +74,7 @@ func (g *glueStore) signIn(ctx context.Context) error {
 	if g.checked {
 		return nil
 	}
-	found, err := g.config.Credentials.Retrieve(ctx)
+	_, err := g.config.Credentials.Retrieve(ctx)
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
@@ -94,8 +82,6 @@ func (g *glueStore) signIn(ctx context.Context) error {
 		return &fault{problem: "no AWS credentials are found for the catalog " + g.name, detail: err.Error(), is: errUnavailable,
 			remedy: "set AWS_PROFILE or AWS_ACCESS_KEY_ID, or the catalog's glue.access-key-id and glue.secret-access-key"}
 	}
-	g.secrets.add(found.SecretAccessKey)
-	g.secrets.add(found.SessionToken)
 	g.checked = true
 	return nil
 }

@@ -29,7 +29,8 @@ type hiveStore struct {
 type hiveClient = hms.ThriftHiveMetastoreClient
 
 type hiveConnection struct {
-	net.Conn
+	// boundedAnswer reads the connection, and is reset for each request.
+	*boundedAnswer
 	client *hiveClient
 }
 
@@ -76,10 +77,12 @@ func (h *hiveStore) attempt(ctx context.Context, slot **hiveConnection, request 
 		if err != nil {
 			return err
 		}
-		stream := thrift.NewStreamTransport(conn, conn)
-		*slot = &hiveConnection{conn, hms.NewThriftHiveMetastoreClientFactory(stream, thrift.NewTBinaryProtocolFactoryConf(nil))}
+		answer := &boundedAnswer{ReadCloser: conn, catalog: h.catalog}
+		stream := thrift.NewStreamTransport(answer, conn)
+		*slot = &hiveConnection{answer, hms.NewThriftHiveMetastoreClientFactory(stream, thrift.NewTBinaryProtocolFactoryConf(nil))}
 	}
 	c := *slot
+	c.given = 0
 	stop := context.AfterFunc(ctx, func() { c.Close() })
 	// Thrift reads on after a timeout while its context has a deadline.
 	unbounded := context.WithoutCancel(ctx)
@@ -114,7 +117,8 @@ func (h *hiveStore) send(ctx context.Context, harmless bool, request hiveRequest
 	return h.call(ctx, func(ctx context.Context) error {
 		return repeat(ctx, func() (setback, error) {
 			err := h.attempt(ctx, &slot, request)
-			return setback{passing: harmless && err != nil && slot == nil && !unknownMethod(err)}, err
+			_, worded := errors.AsType[*fault](err)
+			return setback{passing: harmless && err != nil && slot == nil && !worded && !unknownMethod(err)}, err
 		})
 	})
 }

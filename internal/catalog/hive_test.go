@@ -5,6 +5,8 @@ import (
 	"io/fs"
 	"net"
 	"path/filepath"
+	"slices"
+	"strings"
 	"sync"
 	"testing"
 
@@ -13,6 +15,8 @@ import (
 	hms "github.com/beltran/gohive/hive_metastore"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"lakeplan/internal/catalog"
 )
 
 // hiveStandIn holds one table. It grants every lock, as a metastore does when the other writers take none.
@@ -49,27 +53,31 @@ func (h *hiveStandIn) AlterTableWithEnvironmentContext(_ context.Context, _, _ s
 	return nil
 }
 
+func (h *hiveStandIn) serve(t *testing.T) *catalog.Service {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	t.Cleanup(func() { listener.Close() })
+	go func() {
+		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+			go func() {
+				defer conn.Close()
+				protocol := thrift.NewTBinaryProtocolConf(thrift.NewStreamTransport(conn, conn), nil)
+				for processor, more := hms.NewThriftHiveMetastoreProcessor(h), true; more; {
+					more, _ = processor.Process(context.Background(), protocol, protocol)
+				}
+			}()
+		}
+	}()
+	return service(t, properties{"uri": "thrift://" + listener.Addr().String()})
+}
+
 // commitToHive sets a property of a table that Spark wrote, and returns the metastore's parameters afterwards.
 func commitToHive(t *testing.T, before func(*hms.Table) error) (map[string]string, error) {
 	dir := t.TempDir()
 	oneSchema(t, "id long").Write(t, dir)
 	standIn := &hiveStandIn{before: before, table: &hms.Table{Sd: &hms.StorageDescriptor{SerdeInfo: &hms.SerDeInfo{SerializationLib: "x.LazySimpleSerDe"}},
 		Parameters: properties{"table_type": "ICEBERG", "metadata_location": filepath.Join(dir, "metadata", "v1.metadata.json"), "current-schema": "{}"}}}
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	defer listener.Close()
-	go func() {
-		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
-			go func() {
-				defer conn.Close()
-				protocol := thrift.NewTBinaryProtocolConf(thrift.NewStreamTransport(conn, conn), nil)
-				for processor, more := hms.NewThriftHiveMetastoreProcessor(standIn), true; more; {
-					more, _ = processor.Process(context.Background(), protocol, protocol)
-				}
-			}()
-		}
-	}()
-	client, name, err := service(t, properties{"uri": "thrift://" + listener.Addr().String()}).Iceberg(t.Context(), "catalog:prod/db.t")
+	client, name, err := standIn.serve(t).Iceberg(t.Context(), "catalog:prod/db.t")
 	require.NoError(t, err)
 	_, _, err = client.CommitTable(t.Context(), name, nil, []table.Update{table.NewSetPropertiesUpdate(properties{
 		"owner": "us", "write.metadata.path": filepath.Join(dir, "metadata")})})
@@ -97,4 +105,18 @@ func TestACommitToHive(t *testing.T) {
 	})
 	assert.ErrorIs(t, err, fs.ErrPermission)
 	assert.ErrorContains(t, err, "disallow.incompatible.col.type.changes=false")
+}
+
+func TestEachAnswerOfHiveIsBounded(t *testing.T) {
+	piece := strings.Repeat("x", 1<<20)
+	viewOf := func(mebibytes int) *catalog.Service {
+		return (&hiveStandIn{table: &hms.Table{TableType: "VIRTUAL_VIEW",
+			Sd: &hms.StorageDescriptor{BucketCols: slices.Repeat([]string{piece}, mebibytes)}}}).serve(t)
+	}
+	refused(t, viewOf(101), "db.t", "sent more than 100 MiB")
+	// One more request than there are connections uses one of them again.
+	s := viewOf(51)
+	for range 9 {
+		refused(t, s, "db.t", "this is a view")
+	}
 }

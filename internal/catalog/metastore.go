@@ -11,6 +11,7 @@ import (
 
 	"lakeplan/internal/catalog/rules"
 	"lakeplan/internal/format/formats"
+	"lakeplan/internal/known"
 	"lakeplan/internal/lakepath"
 	"lakeplan/lakeschema"
 	"lakeplan/lakeschema/catalog/directory"
@@ -98,13 +99,13 @@ func (r *record) provider() string {
 
 // format names the table's format, or else what it has instead. A table format's record also names a
 // file format, which must not win.
-func (r *record) format() (format string, known bool) {
+func (r *record) format() (format string, readable bool) {
 	hints := []string{r.parameter("table_type"), r.parameter("storage_handler"), r.provider(), r.inputFormat, r.serde}
 	for _, hint := range hints {
 		hint = strings.ReplaceAll(strings.ToLower(hint), "hoodie", "hudi")
-		for _, format := range []string{"iceberg", "delta", "hudi"} {
-			if strings.Contains(hint, format) {
-				return format, true
+		for _, f := range known.Formats {
+			if !f.Plain && strings.Contains(hint, f.Name) {
+				return f.Name, true
 			}
 		}
 	}
@@ -152,9 +153,9 @@ func (m *metastore) table(ctx context.Context, name lakeschema.Path, opts source
 	if err != nil {
 		return nil, err
 	}
-	format, known := r.format()
+	format, readable := r.format()
 	switch {
-	case !known:
+	case !readable:
 		return nil, unsupported("the table's format is " + format)
 	case format == "iceberg":
 		// The metastore's columns are only a copy. They keep dropped fields, and other tools edit them.
@@ -170,7 +171,7 @@ func (m *metastore) table(ctx context.Context, name lakeschema.Path, opts source
 	if r.folder() == "" {
 		return nil, &fault{problem: "the catalog has no location for this table"}
 	}
-	if format == "parquet" || format == "orc" {
+	if known.FormatNamed(format).Plain {
 		return m.plainFiles(ctx, name, r, format, opts)
 	}
 	t, err := source.Open(ctx, r.folder(), opts)
@@ -215,9 +216,9 @@ func (m *metastore) plainFiles(ctx context.Context, name lakeschema.Path, r *rec
 
 func note(t *lakeschema.Table, rule string, severity lakeschema.Severity, path lakeschema.Path, format string, args ...any) {
 	f := lakeschema.Finding{Rule: rule, Severity: severity, Path: path, Pos: t.Pos, Message: fmt.Sprintf(format, args...)}
-	for _, known := range rules.All {
-		if known.ID == rule {
-			f.Fix = known.Remedy
+	for _, listed := range rules.All {
+		if listed.ID == rule {
+			f.Fix = listed.Remedy
 		}
 	}
 	t.Findings = append(t.Findings, f)

@@ -178,3 +178,36 @@ func TestGluesRefusals(t *testing.T) {
 		says(400, fmt.Sprintf(`{"__type": %q}`, map[bool]string{true: "ThrottlingException", false: "EntityNotFoundException"}[refusals.Add(1) <= 3]))(w, r)
 	}), "db.t")
 }
+
+func TestAthenasSerDePropertyMakesATableReadByPosition(t *testing.T) {
+	dir := t.TempDir()
+	laketest.Parquet(t, filepath.Join(dir, "a.parquet"), laketest.Fields(t, "b long, a long"))
+	for access, want := range map[string]string{"true": "columns-out-of-position a", "false": ""} {
+		members := strings.Replace(storageOf("$DIR", "a bigint", "b bigint"), `"SerdeInfo": {`,
+			`"SerdeInfo": {"Parameters": {"parquet.column.index.access": "`+access+`"}, `, 1)
+		table := open(t, oneTable(t, dir, members), "db.t")
+		assert.Equal(t, []any{access == "true", want}, []any{table.Can.ByPosition, laketest.Rules(table)})
+	}
+}
+
+func TestGluesAnswerIsBounded(t *testing.T) {
+	refused(t, glueBehind(t, func(w http.ResponseWriter, _ *http.Request) {
+		_, err := fmt.Fprint(w, `{"Table": {"Name": "`)
+		for piece := []byte(strings.Repeat("x", 1<<20)); err == nil; {
+			_, err = w.Write(piece)
+		}
+	}), "db.t", "sent more than 100 MiB")
+}
+
+func TestTheOutputOfACredentialProcessIsNotShown(t *testing.T) {
+	address, file := serve(t, restRoutes(t, nil)), filepath.Join(t.TempDir(), "config")
+	laketest.WriteFile(t, file, []byte("[profile p]\ncredential_process = echo "+secret+"\n"))
+	for _, definition := range []properties{
+		{"type": "glue", "glue.endpoint": address, "glue.profile-name": "p"},
+		{"uri": address, "rest.sigv4-enabled": "true", "client.profile-name": "p"},
+	} {
+		s := service(t, definition)
+		t.Setenv("AWS_CONFIG_FILE", file)
+		refused(t, s, "shop.orders", "credential_process failed")
+	}
+}

@@ -4,16 +4,16 @@ import (
 	"cmp"
 	"encoding/base64"
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strings"
 
+	"lakeplan/internal/input"
 	"lakeplan/lakeschema"
 	"lakeplan/lakeschema/catalog/directory"
 )
 
 // trinoView matches the comment in which Trino, Presto and Athena keep a view.
-var trinoView = regexp.MustCompile(`(?s)^/\* (?:Presto|Trino)(?: Materialized)? View(?:: (.*))? \*/$`)
+var trinoView = input.Pattern(`(?s)^/\* (?:Presto|Trino)(?: Materialized)? View(?:: (.*))? \*/$`)
 
 var errNoSQL = &fault{problem: "the catalog does not show this view's SQL", remedy: "check that this user may read its definition"}
 
@@ -23,7 +23,7 @@ func (r *record) view(name lakeschema.Path) (directory.View, error) {
 	for _, c := range slices.Concat(r.columns, r.partitionKeys) {
 		v.Columns = append(v.Columns, c.name)
 	}
-	encoded := trinoView.FindStringSubmatch(strings.TrimSpace(cmp.Or(r.originalText, r.expandedText)))
+	encoded := trinoView().FindStringSubmatch(strings.TrimSpace(cmp.Or(r.originalText, r.expandedText)))
 	switch {
 	case len(r.dialects) > 0:
 		v.SQL = r.dialects

@@ -90,10 +90,12 @@ func transactionalTable(declared *lakeschema.Table) error {
 	return &lakeschema.InputError{Pos: declared.Pos, Problem: "this is a transactional (ACID) Hive table", Remedy: TransactionalRemedy}
 }
 
+// IndexAccessProperty is Athena's. It is true if a table's readers go by position, and false if by name.
+func IndexAccessProperty(format string) string { return format + ".column.index.access" }
+
 // align gives unnamed columns their declared names, and notes where position and name disagree.
-// Athena's <format>.column.index.access says which of the two the table's readers go by.
 func (d *declaration) align() {
-	access := d.Properties[d.Format+".column.index.access"]
+	access := d.Properties[IndexAccessProperty(d.Format)]
 	if d.Can.ByPosition = d.Can.ByPosition || strings.EqualFold(access, "true"); !d.Can.ByPosition {
 		return
 	}
