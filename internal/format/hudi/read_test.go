@@ -412,3 +412,9 @@ func FuzzArchive(f *testing.F) {
 		}
 	})
 }
+
+func TestTheOldFolderOfNullsIsNoValue(t *testing.T) {
+	levels := []lakeschema.PartitionField{{Name: "p"}}
+	assert.Nil(t, (&reader{version: 4}).partitionValues("p=default", levels))
+	assert.Equal(t, []*string{new("default")}, (&reader{version: 5}).partitionValues("p=default", levels))
+}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"lakeplan/internal/plain"
 	"lakeplan/lakeschema"
 )
 
@@ -75,12 +76,15 @@ func (r *reader) partitionValues(folder string, levels []lakeschema.PartitionFie
 	}
 	for i, name := range names {
 		name = strings.TrimPrefix(name, levels[i].Name+"=")
-		if plain, err := url.PathUnescape(name); err == nil && r.enabled("hoodie.datasource.write.partitionpath.urlencode") {
-			name = plain
+		if decoded, err := url.PathUnescape(name); err == nil && r.enabled("hoodie.datasource.write.partitionpath.urlencode") {
+			name = decoded
 		}
-		if name == "__HIVE_DEFAULT_PARTITION__" {
+		switch {
+		case name == "default" && r.version < 5: // before Hudi 0.12, that word and NULL share a folder
+			return nil
+		case name == plain.NullValue:
 			values = append(values, nil)
-		} else {
+		default:
 			values = append(values, &name)
 		}
 	}
