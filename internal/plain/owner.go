@@ -7,12 +7,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
 	"lakeplan/internal/format/iceberg"
+	"lakeplan/internal/input"
 	"lakeplan/internal/lakepath"
 	"lakeplan/lakeschema/store"
 )
@@ -90,9 +90,7 @@ func notPlain(dir, format string, beneath bool) error {
 	return problem(dir, fmt.Sprintf("this is %s table, not plain files", formatNames[format]), "read it from its own metadata, by naming this folder as the source")
 }
 
-var acidFolder = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(base_\d{7,}|(delete_)?delta_\d{7,}_\d{7,}(_\d+)?)(_v\d+)?$`)
-})
+var acidFolder = input.Pattern(`^(base_\d{7,}|(delete_)?delta_\d{7,}_\d{7,}(_\d+)?)(_v\d+)?$`)
 
 // transactional knows the folders of a Hive ACID table. Only its metastore can tell which of them count.
 func transactional(name string) bool {

@@ -4,14 +4,13 @@ import (
 	"cmp"
 	"maps"
 	"math/big"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 	"unicode/utf8"
 
+	"lakeplan/internal/input"
 	"lakeplan/internal/sparktypes"
 	"lakeplan/lakeschema"
 )
@@ -185,7 +184,7 @@ func misfit(values []string, t lakeschema.Type) (string, bool) {
 
 var (
 	integerBits = map[lakeschema.Kind]int{lakeschema.Byte: 8, lakeschema.Short: 16, lakeschema.Int: 32, lakeschema.Long: 64}
-	number      = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?$`) })
+	number      = input.Pattern(`^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?$`)
 )
 
 func fits(value string, t lakeschema.Type) bool {

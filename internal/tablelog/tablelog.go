@@ -10,7 +10,6 @@ import (
 	"io/fs"
 	"maps"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"strings"
 	"sync"
@@ -172,14 +171,14 @@ func Problem(err error) string {
 // XTableMark is the key under which Apache XTable records its last sync in the metadata that it writes.
 const XTableMark = "XTABLE_METADATA"
 
-var secretKey = regexp.MustCompile(`(?i)password|passwd|secret|token|credential|(account|access|private|api)[._-]?key|\.sas\.|jaas`)
+var secretKey = input.Pattern(`(?i)password|passwd|secret|token|credential|(account|access|private|api)[._-]?key|\.sas\.|jaas`)
 
 // Public returns a table's properties without those that may be secrets: some writers copy all their
 // options there. Keys that begin with own are the format's, and stay.
 func Public(properties map[string]string, own string) map[string]string {
 	public := maps.Clone(properties)
 	maps.DeleteFunc(public, func(key, _ string) bool {
-		return !strings.HasPrefix(strings.ToLower(key), own) && secretKey.MatchString(key)
+		return !strings.HasPrefix(strings.ToLower(key), own) && secretKey().MatchString(key)
 	})
 	return public
 }

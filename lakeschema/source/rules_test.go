@@ -72,7 +72,7 @@ func TestRulesListEveryFinding(t *testing.T) {
 	for _, rule := range slices.Concat(schemafile.Rules, catalogrules.All) {
 		made[rule.ID] = true
 	}
-	for _, dir := range []string{"lakeschema", "internal/catalog", "internal/format", "internal/language", "internal/plain"} {
+	for _, dir := range []string{"lakeschema", "internal/catalog", "internal/clash", "internal/format", "internal/language", "internal/plain"} {
 		err := filepath.WalkDir(filepath.Join("../..", dir), func(file string, _ fs.DirEntry, err error) error {
 			if strings.HasSuffix(file, ".go") && !strings.HasSuffix(file, "_test.go") {
 				for _, id := range ruleIDs(t, file) {

@@ -8,6 +8,8 @@ import (
 	"lakeplan/internal/format/iceberg"
 	"lakeplan/internal/format/orc"
 	"lakeplan/internal/format/parquet"
+	"lakeplan/internal/input"
+	"lakeplan/internal/known"
 	"lakeplan/lakeschema"
 )
 
@@ -33,5 +35,5 @@ func Assume(t *lakeschema.Table) (string, error) {
 		return "plain ORC files that match this schema, by name and by position", nil
 	}
 	return "", &lakeschema.InputError{Pos: t.Pos, Problem: fmt.Sprintf("the table format %q is not supported", t.Format),
-		Remedy: "lakeplan plans for iceberg, delta, hudi, parquet and orc"}
+		Remedy: input.Choices(t.Format, known.FormatNames())}
 }

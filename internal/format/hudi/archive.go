@@ -9,7 +9,6 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,6 +17,7 @@ import (
 	"github.com/parquet-go/parquet-go"
 	"github.com/twmb/avro"
 
+	"lakeplan/internal/input"
 	"lakeplan/internal/tablelog"
 	"lakeplan/lakeschema"
 	"lakeplan/lakeschema/store"
@@ -37,8 +37,8 @@ type archive struct {
 const maxArchiveBytes = 32 << 20
 
 var (
-	archiveLog  = regexp.MustCompile(`^\.commits_\.archive\.(\d+)`)
-	archiveTree = regexp.MustCompile(`^\d+_(\d+)_\d+\.parquet$`)
+	archiveLog  = input.Pattern(`^\.commits_\.archive\.(\d+)`)
+	archiveTree = input.Pattern(`^\d+_(\d+)_\d+\.parquet$`)
 )
 
 // cutOff reports whether the table has had commits that are not among r.commits.
@@ -58,7 +58,7 @@ func (r *reader) cutOff(ctx context.Context) (bool, error) {
 		} else if err != nil {
 			return false, r.Failure(a.folder, err)
 		}
-		if m := pattern.FindStringSubmatch(entry.Name); m != nil {
+		if m := pattern().FindStringSubmatch(entry.Name); m != nil {
 			order[entry.Name], _ = strconv.ParseUint(m[1], 10, 64)
 			a.files = append(a.files, entry)
 		}

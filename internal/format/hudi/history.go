@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strconv"
 	"time"
 
+	"lakeplan/internal/input"
 	"lakeplan/internal/tablelog"
 	"lakeplan/lakeschema"
 )
@@ -74,7 +74,7 @@ func (r *reader) dropDamaged(ctx context.Context) error {
 	return nil
 }
 
-var schemaCommit = regexp.MustCompile(`^(\d+)(?:_\d+)?\.schemacommit$`)
+var schemaCommit = input.Pattern(`^(\d+)(?:_\d+)?\.schemacommit$`)
 
 // historyFile returns the newest file of internal schemas whose commit went through, or "".
 func (r *reader) historyFile(ctx context.Context, now *schema) (string, error) {
@@ -84,7 +84,7 @@ func (r *reader) historyFile(ctx context.Context, now *schema) (string, error) {
 	names, err := r.Names(ctx, inMeta(".schema"), "")
 	slices.Sort(names)
 	for _, name := range slices.Backward(names) {
-		m := schemaCommit.FindStringSubmatch(name)
+		m := schemaCommit().FindStringSubmatch(name)
 		// One that is older than every listed commit belongs to an archived one.
 		if m == nil || m[1] >= r.commits[0].instant && !slices.ContainsFunc(r.commits, func(c *commit) bool { return c.instant == m[1] }) {
 			continue

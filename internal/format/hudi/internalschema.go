@@ -5,11 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"lakeplan/internal/input"
 	"lakeplan/lakeschema"
 )
 
@@ -63,7 +63,7 @@ var internalKinds = map[string]lakeschema.Kind{
 	"string": lakeschema.String, "uuid": lakeschema.UUID, "binary": lakeschema.Binary,
 }
 
-var sized = regexp.MustCompile(`^(?:fixed\[(\d{1,9})\]|decimal(?:_bytes|_fixed)?\((\d{1,4}),\s*(\d{1,4})\)(?:\[\d+\])?)$`)
+var sized = input.Pattern(`^(?:fixed\[(\d{1,9})\]|decimal(?:_bytes|_fixed)?\((\d{1,4}),\s*(\d{1,4})\)(?:\[\d+\])?)$`)
 
 func parseInternal(text string) (*schema, error) {
 	var top container
@@ -136,7 +136,7 @@ func (t *internalType) typeAt(path lakeschema.Path) (lakeschema.Type, error) {
 		return lakeschema.Primitive(kind), nil
 	}
 	number := func(digits string) int { n, _ := strconv.Atoi(digits); return n }
-	switch m := sized.FindStringSubmatch(name); {
+	switch m := sized().FindStringSubmatch(name); {
 	case m == nil:
 		return lakeschema.Type{}, fmt.Errorf("field %s has the unknown type %q", path, t.primitive)
 	case m[1] != "":

@@ -8,13 +8,13 @@ import (
 	"errors"
 	"io/fs"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/twmb/avro/ocf"
 
+	"lakeplan/internal/input"
 	"lakeplan/lakeschema/store"
 )
 
@@ -55,9 +55,9 @@ func (m *commitMetadata) bringsRows() bool {
 }
 
 // From layout 2 on, the time of completion follows that of the request.
-var completed = regexp.MustCompile(`^(\d+)(?:_(\d+))?\.(?:commit|deltacommit|replacecommit)$`)
+var completed = input.Pattern(`^(\d+)(?:_(\d+))?\.(?:commit|deltacommit|replacecommit)$`)
 
-var instantFile = regexp.MustCompile(`^\d+[._]`)
+var instantFile = input.Pattern(`^\d+[._]`)
 
 // inside reports whether a name from the table's own files stays within its folder.
 func inside(name string) bool { return filepath.IsLocal(name) && !strings.Contains(name, "://") }
@@ -83,8 +83,8 @@ func (r *reader) list(ctx context.Context) error {
 		} else if err != nil {
 			return r.Failure(r.timeline, err)
 		}
-		r.begun = r.begun || instantFile.MatchString(entry.Name)
-		if m := completed.FindStringSubmatch(entry.Name); m != nil && !entry.Dir {
+		r.begun = r.begun || instantFile().MatchString(entry.Name)
+		if m := completed().FindStringSubmatch(entry.Name); m != nil && !entry.Dir {
 			r.commits = append(r.commits, &commit{name: r.timeline + "/" + entry.Name, instant: m[1], time: r.timeOf(cmp.Or(m[2], m[1]), entry.Modified)})
 		}
 	}
@@ -101,7 +101,7 @@ func (r *reader) requireNoData(ctx context.Context) error {
 		if err != nil {
 			return r.Failure("", err)
 		}
-		if !strings.HasPrefix(entry.Name, metaFolder+"/") && dataFile.MatchString(entry.Name) {
+		if !strings.HasPrefix(entry.Name, metaFolder+"/") && dataFile().MatchString(entry.Name) {
 			return r.Fault("restore the timeline, or copy the whole of "+metaFolder, "%s holds no commit, but the table has the data file %s", r.timeline, entry.Name)
 		}
 	}
@@ -109,7 +109,7 @@ func (r *reader) requireNoData(ctx context.Context) error {
 }
 
 // dataFile matches the names of base files and log files, which hold an instant.
-var dataFile = regexp.MustCompile(`_\d+\.(?:parquet$|orc$|hfile$|log\.)`)
+var dataFile = input.Pattern(`_\d+\.(?:parquet$|orc$|hfile$|log\.)`)
 
 func sortCommits(commits []*commit) {
 	slices.SortStableFunc(commits, func(a, b *commit) int { return cmp.Or(cmp.Compare(a.instant, b.instant), cmp.Compare(a.name, b.name)) })

@@ -2,12 +2,7 @@
 // folders, from the files' footers, and says what such a table allows.
 package orc
 
-import (
-	"context"
-
-	"lakeplan/internal/plain"
-	"lakeplan/lakeschema"
-)
+import "lakeplan/internal/plain"
 
 // Format is this format's name in lakeschema.Table.
 const Format = "orc"
@@ -20,12 +15,4 @@ var Files = plain.Format{
 		cache := new(schemaCache)
 		return func() plain.Reader { return (&footerReader{cache: cache, statistics: statistics}).read }
 	},
-}
-
-// Options are those of plain.Read.
-type Options = plain.Options
-
-// Read is plain.Read for ORC alone.
-func Read(ctx context.Context, location string, opts Options) (*lakeschema.Table, error) {
-	return plain.Read(ctx, location, opts, Files)
 }

@@ -26,7 +26,7 @@ func sample(t testing.TB, name string) []byte {
 
 func TestFilesThatSparkWrote(t *testing.T) {
 	for _, codec := range []string{"none", "zlib", "snappy", "lzo", "lz4", "zstd"} {
-		table, err := Read(t.Context(), filepath.Join("testdata", codec+".orc"), Options{Statistics: true})
+		table, err := plain.Read(t.Context(), filepath.Join("testdata", codec+".orc"), plain.Options{Statistics: true}, Files)
 		require.NoError(t, err, codec)
 		require.Equal(t, "flag boolean, tiny byte, small short, id int, big long, ratio float, score double, price decimal(9,2), name string, raw binary, "+
 			"day date, instant timestamp, clock timestamp, span interval, address struct<city string, a.b int>, "+
@@ -75,7 +75,7 @@ func read(t *testing.T, files map[string][]byte) (*lakeschema.Table, error) {
 	for name, data := range files {
 		laketest.WriteFile(t, filepath.Join(dir, name), data)
 	}
-	return Read(t.Context(), dir, Options{Past: true, Statistics: true})
+	return plain.Read(t.Context(), dir, plain.Options{Past: true, Statistics: true}, Files)
 }
 
 func TestWhatSparkDoesNotWrite(t *testing.T) {
@@ -182,7 +182,7 @@ func TestNoTruncatedFileIsRead(t *testing.T) {
 	laketest.WriteFile(t, path, whole)
 	for size := len(whole) - 1; size >= 0; size-- {
 		require.NoError(t, os.Truncate(path, int64(size)))
-		_, err := Read(t.Context(), path, Options{})
+		_, err := plain.Read(t.Context(), path, plain.Options{}, Files)
 		require.ErrorContains(t, err, "part.orc", size)
 	}
 }

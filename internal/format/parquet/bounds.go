@@ -5,9 +5,6 @@ import (
 	"fmt"
 )
 
-// MaxFooterBytes is the size of the largest footer that is read.
-const MaxFooterBytes = maxFooterBytes
-
 // CheckBounds refuses a footer that claims more than it holds, or nests too deep. It goes before arrow-go's
 // decoder, which allocates and recurses by such claims, and so can end the process.
 func CheckBounds(footer []byte) error {

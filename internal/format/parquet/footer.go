@@ -19,8 +19,9 @@ const (
 	// trailerSize is that of the footer's length and the magic, which end a file.
 	trailerSize = 8
 	// maxTail is the most that is worth copying from a file's end to save a second read.
-	maxTail        = 8 << 10
-	maxFooterBytes = 256 << 20
+	maxTail = 8 << 10
+	// MaxFooterBytes is the size of the largest footer that is read.
+	MaxFooterBytes = 256 << 20
 	// slack allows for a footer that is a little longer than the one before.
 	slack = 256
 	// A remote file is read in two requests at most: a guess at its footer, then what that lacks. Of
@@ -108,8 +109,8 @@ func (r *footerReader) find(f *plain.File) (footer, error) {
 	if start < int64(len(magic)) {
 		return footer{}, f.Damaged("the Parquet footer claims %d bytes, and the file has %d", length, f.Size)
 	}
-	if length > maxFooterBytes {
-		return footer{}, f.Damaged("the Parquet footer is larger than %d MiB", maxFooterBytes>>20)
+	if length > MaxFooterBytes {
+		return footer{}, f.Damaged("the Parquet footer is larger than %d MiB", MaxFooterBytes>>20)
 	}
 	r.footerSize = int(length)
 	if r.footerSize <= len(tail) {
