@@ -10,6 +10,7 @@ import (
 
 	"lakeplan/internal/input"
 	"lakeplan/internal/intents"
+	"lakeplan/internal/known"
 	"lakeplan/internal/lakepath"
 	"lakeplan/lakeschema"
 	"lakeplan/lakeschema/catalog/directory"
@@ -184,12 +185,12 @@ func (p *parser) readTables(list *input.Node) error {
 		}
 		p.config.Tables = append(p.config.Tables, t)
 	}
-	known := make(map[string]bool, len(written))
+	listed := make(map[string]bool, len(written))
 	for _, name := range written {
-		known[nameKey(name)] = true
+		listed[nameKey(name)] = true
 	}
 	for _, name := range p.overridden {
-		if !known[nameKey(name.Name())] && name.Err() == nil {
+		if !listed[nameKey(name.Name())] && name.Err() == nil {
 			name.Fail(fmt.Sprintf("there is no table %q to override", name.Text()), choices(name.Text(), written, "tables"))
 		}
 	}
@@ -217,7 +218,7 @@ func (p *parser) table(n, override *input.Node) Table {
 		To:              locate(p.dir, p.setting("to", n).Name()),
 		Upstream:        upstream(p.setting("upstream", override, n)),
 		Declared:        locate(p.dir, p.setting("declared", override, n).Name()),
-		Format:          p.setting("format", n).OneOf("iceberg", "delta", "hudi", "parquet", "orc"),
+		Format:          p.setting("format", n).OneOf(known.FormatNames()...),
 		Owner:           p.setting("owner", n).Name(),
 		Engine:          engine(p.setting("engine", override, n)),
 		Aliases:         p.setting("aliases", override, n).Names(),
@@ -267,7 +268,7 @@ func keyPositions(n *input.Node) map[string]lakeschema.Position {
 
 // engine checks the name. Which versions exist is for package ddl to say.
 func engine(n *input.Node) string {
-	engines := []string{"spark", "trino", "athena", "embedded"}
+	engines := known.EngineNames()
 	text := strings.ToLower(n.Name())
 	if name, _, _ := strings.Cut(text, "@"); !slices.Contains(engines, name) {
 		n.Fail(fmt.Sprintf("unknown engine %q", name), input.Choices(name, engines))

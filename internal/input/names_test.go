@@ -57,3 +57,10 @@ func TestLargeMapsFindTheirKeys(t *testing.T) {
 		require.ErrorContains(t, err, `the key "k0" is repeated`)
 	}
 }
+
+func TestChoicesTellNormalFormsApart(t *testing.T) {
+	want := `did you mean "caf\u00e9"? "cafe\u0301" looks the same, but is in another Unicode normal form`
+	if got := Choices("cafe\u0301", []string{"cafes", "caf\u00e9"}); got != want {
+		t.Errorf("got %s", got)
+	}
+}

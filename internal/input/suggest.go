@@ -3,6 +3,10 @@ package input
 import (
 	"fmt"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
+
+	"lakeplan/internal/clash"
 )
 
 var separators = strings.NewReplacer("_", "", "-", "", " ", "")
@@ -11,9 +15,9 @@ var separators = strings.NewReplacer("_", "", "-", "", " ", "")
 const longestWord = 255
 
 // Suggest returns the candidate of which word is most likely a misspelling, or "" if none is near.
-// Case, underscores and hyphens do not count. Of equally near candidates, the first wins.
+// Case, Unicode normalisation, underscores and hyphens do not count. Of equally near ones, the first wins.
 func Suggest(word string, candidates []string) string {
-	fold := func(s string) []rune { return []rune(separators.Replace(strings.ToLower(s))) }
+	fold := func(s string) []rune { return []rune(separators.Replace(norm.NFC.String(strings.ToLower(s)))) }
 	typed := fold(word)
 	if len(typed) > longestWord {
 		return ""
@@ -35,6 +39,9 @@ func Suggest(word string, candidates []string) string {
 // Choices is the remedy for a word that is not among the candidates: the near miss, else all of them.
 func Choices(word string, candidates []string) string {
 	if near := Suggest(word, candidates); near != "" {
+		if clash.Lookalike(word, near) {
+			return fmt.Sprintf("did you mean %+q? %+q looks the same, but is in another Unicode normal form", near, word)
+		}
 		return fmt.Sprintf("did you mean %q?", near)
 	}
 	const most = 20

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"lakeplan/internal/input"
+	"lakeplan/internal/known"
 	"lakeplan/internal/language/createtable"
 	"lakeplan/lakeschema"
 )
@@ -171,7 +172,7 @@ func using(n *input.Node) lakeschema.Using {
 		return u
 	}
 	u.ByEngine = map[string]string{}
-	for _, e := range n.Keys("spark", "trino", "athena").Entries() {
+	for _, e := range n.Keys(known.SQLEngineNames()...).Entries() {
 		u.ByEngine[e.Key.Text()] = e.Value.Name()
 	}
 	if !u.Given() {

@@ -7,6 +7,7 @@ import (
 
 	"lakeplan/internal/input"
 	"lakeplan/internal/intents"
+	"lakeplan/internal/known"
 	"lakeplan/internal/language/schemafile"
 	"lakeplan/lakeschema"
 )
@@ -48,7 +49,7 @@ func extend(t *lakeschema.Table, n *input.Node, own ...string) error {
 		c.SLA = promised
 	}
 	c.Quality = append(c.Quality, quality(n.Get("quality"))...)
-	t.Format = cmp.Or(n.Get("format").OneOf(tableFormats...), t.Format)
+	t.Format = cmp.Or(n.Get("format").OneOf(known.FormatNames()...), t.Format)
 	if levels, stated := partition(n.Get("partition"), t.Fields); stated {
 		t.Partition, t.PartitionStated = levels, true
 	}

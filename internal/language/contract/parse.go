@@ -9,10 +9,9 @@ import (
 
 	"lakeplan/internal/input"
 	"lakeplan/internal/intents"
+	"lakeplan/internal/known"
 	"lakeplan/lakeschema"
 )
-
-var tableFormats = []string{"iceberg", "delta", "hudi", "parquet", "orc"}
 
 // Parse reads a contract. The table's Contract is never nil.
 func Parse(file string, data []byte) (*lakeschema.Table, error) {
@@ -48,7 +47,7 @@ func Read(root *input.Node) (t *lakeschema.Table, err error) {
 	}
 	t = &lakeschema.Table{
 		Name:     metadata.Get("name").Name(),
-		Format:   spec.Get("format").OneOf(tableFormats...),
+		Format:   spec.Get("format").OneOf(known.FormatNames()...),
 		Fields:   fields(schema.Need("fields", "[{name: id, type: long}]")),
 		Pos:      lakeschema.Position{File: root.Pos.File, Line: root.Pos.Line},
 		Contract: c,
