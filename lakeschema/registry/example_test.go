@@ -19,7 +19,7 @@ func ExampleNew() {
 	}))
 	defer server.Close()
 
-	registries := registry.New(map[string]registry.Properties{"prod": {"url": server.URL}}, ".")
+	registries := registry.New(map[string]source.Definition{"prod": registry.Properties{"url": server.URL}}, ".")
 	opts := source.Options{Services: map[string]source.Service{registry.Scheme: registries}}
 	table, err := source.Open(context.Background(), "registry:prod/orders-value", opts)
 	if err != nil {

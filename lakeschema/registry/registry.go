@@ -18,14 +18,7 @@ import (
 	"lakeplan/lakeschema/source"
 )
 
-// A Definition gives the properties of a registry. It is called once, when that is first needed.
-type Definition interface {
-	Resolve() (map[string]string, error)
-	// Position is where a property is written, or else the definition.
-	Position(key string) lakeschema.Position
-}
-
-// Properties is a Definition that is written nowhere.
+// Properties is a source.Definition that is written nowhere.
 type Properties map[string]string
 
 // Resolve returns p.
@@ -49,7 +42,7 @@ type api interface {
 
 // New returns a service for registries by their names. It reaches none yet. Relative paths in their
 // properties count from dir.
-func New[D Definition](definitions map[string]D, dir string) *Service {
+func New(definitions map[string]source.Definition, dir string) *Service {
 	s := &Service{apis: map[string]func() (api, error){}}
 	for name, d := range definitions {
 		s.names, s.apis[name] = append(s.names, name), sync.OnceValues(func() (api, error) { return connect(name, d, dir) })

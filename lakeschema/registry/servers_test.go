@@ -39,7 +39,7 @@ func serverAt(t *testing.T, properties registry.Properties) server {
 	if properties["timeout"] == "" {
 		properties["timeout"] = "5m"
 	}
-	return server{t, registry.New(map[string]registry.Properties{"main": properties}, ""), properties}
+	return server{t, registry.New(map[string]source.Definition{"main": properties}, ""), properties}
 }
 
 func (s server) post(path string, body object) (id int) {

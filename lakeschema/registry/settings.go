@@ -18,6 +18,7 @@ import (
 
 	"lakeplan/internal/input"
 	"lakeplan/lakeschema"
+	"lakeplan/lakeschema/source"
 )
 
 const headerPrefix = "header."
@@ -29,7 +30,7 @@ var (
 
 // settings are a definition while it is checked. Its errors name keys, and no value that may be a secret.
 type settings struct {
-	Definition
+	source.Definition
 	name, dir string
 	values    map[string]string
 }
@@ -38,7 +39,7 @@ func (s settings) fail(key, problem, remedy string) error {
 	return &lakeschema.InputError{Pos: s.Position(key), Problem: fmt.Sprintf("the registry %s: %s", s.name, problem), Remedy: remedy}
 }
 
-func connect(name string, d Definition, dir string) (api, error) {
+func connect(name string, d source.Definition, dir string) (api, error) {
 	values, err := d.Resolve()
 	if err != nil {
 		return nil, err
