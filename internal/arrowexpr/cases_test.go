@@ -201,9 +201,7 @@ func outcomes(t testing.TB, fields []lakeschema.Field, value *node, batch arrow.
 	}
 	together(len(found))
 
-	check, err := NewCheck(fields, lakeschema.Condition{Kind: lakeschema.Lossless, Conversions: []lakeschema.Conversion{{To: path("target"), Value: value}}})
-	require.NoError(t, err)
-	faults, err := check.Faults(batch)
+	faults, err := preflight(t, fields, value).Faults(batch)
 	require.NoError(t, err)
 	for _, f := range faults {
 		for _, i := range f.Rows {
@@ -211,6 +209,12 @@ func outcomes(t testing.TB, fields []lakeschema.Field, value *node, batch arrow.
 		}
 	}
 	return found
+}
+
+func preflight(t testing.TB, fields []lakeschema.Field, value *node) *Check {
+	check, err := NewCheck(fields, lakeschema.Condition{Kind: lakeschema.Lossless, Conversions: []lakeschema.Conversion{{To: path("target"), Value: value}}})
+	require.NoError(t, err)
+	return check
 }
 
 func project(batch arrow.RecordBatch, names []string) arrow.RecordBatch {

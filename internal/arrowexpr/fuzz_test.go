@@ -3,10 +3,12 @@ package arrowexpr
 import (
 	"encoding/json"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
 
+	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 	"github.com/stretchr/testify/require"
@@ -21,9 +23,23 @@ func FuzzCast(f *testing.F) {
 		f.Add(seed)
 	}
 	fields := columns(f, "s: string")
-	var casts []*node
+	var casts []func(*testing.T, arrow.RecordBatch)
 	for _, to := range []string{"boolean", "int", "long", "float", "double", "decimal(9,2)", "decimal(38,10)", "date", "timestamp", "timestamptz"} {
-		casts = append(casts, expr.Cast(&node{Kind: lakeschema.ExprRef, Path: path("s"), Type: fields[0].Type}, parseType(f, to)))
+		cast := expr.Cast(&node{Kind: lakeschema.ExprRef, Path: path("s"), Type: fields[0].Type}, parseType(f, to))
+		copier, schema := copyOf(f, fields, cast)
+		check := preflight(f, fields, cast)
+		casts = append(casts, func(t *testing.T, batch arrow.RecordBatch) {
+			built, failure := copier.Build(batch, schema)
+			if failure == nil {
+				require.NoError(t, array.ValidateFull(built.Column(0)))
+			} else {
+				require.IsType(t, &RowError{}, failure)
+			}
+			faults, err := check.Faults(batch)
+			require.NoError(t, err)
+			foreseen := slices.ContainsFunc(faults, func(f Fault) bool { return f.Kind == Fails && len(f.Rows) > 0 })
+			require.Equal(t, failure != nil, foreseen, "as %s", to)
+		})
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		row, err := json.Marshal([]any{map[string]string{"s": text}})
@@ -31,8 +47,7 @@ func FuzzCast(f *testing.F) {
 		batch, _, err := array.RecordFromJSON(memory.DefaultAllocator, schemaOf(fields), strings.NewReader(string(row)))
 		require.NoError(t, err)
 		for _, cast := range casts {
-			got := outcomes(t, fields, cast, batch)[0]
-			require.Equal(t, got.value == "FAILS", got.foreseen, "as %s", cast.Type)
+			cast(t, batch)
 		}
 	})
 }
