@@ -21,6 +21,11 @@ func DiffText(w io.Writer, d *Diff, style Style) error {
 
 func (s *screen) diff(d *Diff) {
 	s.line(s.paint(bold, d.Table), "  ", s.paint(faint, d.about(" · ")))
+	s.notesAndChanges(d)
+	s.findings(d.Findings)
+}
+
+func (s *screen) notesAndChanges(d *Diff) {
 	for _, note := range d.Notes {
 		s.prose(2, span{faint, "note: "}, plain, Printable(note))
 	}
@@ -28,7 +33,6 @@ func (s *screen) diff(d *Diff) {
 		s.heading("Changes")
 		s.changes(d.Changes)
 	}
-	s.findings(d.Findings)
 }
 
 func (d *Diff) about(separator string) string {

@@ -93,13 +93,6 @@ func approvalState(a verdict.Approval) span {
 	return span{red, "missing: " + strings.Join(a.Logins, " or ")}
 }
 
-func gateState(g verdict.Gate) span {
-	if g.Open {
-		return span{green, "open"}
-	}
-	return span{red, "closed"}
-}
-
 func consumerUse(c verdict.Consumer) string {
 	text := string(c.Use) + " " + cmp.Or(c.Path.String(), "any field")
 	if c.Fixed {
@@ -147,16 +140,10 @@ func (s *screen) checkTable(t *verdict.Table) {
 		about += " · " + d.about(" · ")
 	}
 	s.line(s.paint(bold, t.Name), "  ", s.paint(faint, about))
-	for _, note := range d.Notes {
-		s.prose(2, span{faint, "note: "}, plain, note)
-	}
-	if len(d.Changes) > 0 {
-		s.heading("Changes")
-		s.changes(d.Changes)
-	}
+	s.notesAndChanges(d)
 	var gates, consumers [][]span
 	for _, g := range t.Gates {
-		gates = append(gates, []span{{plain, cmp.Or(g.Path.String(), "(table)")}, {plain, string(g.Phase)}, gateState(g)})
+		gates = append(gates, []span{{plain, cmp.Or(g.Path.String(), "(table)")}, {plain, string(g.Phase)}, gateState(g.Open)})
 	}
 	for _, c := range t.Consumers {
 		consumers = append(consumers, []span{{plain, owned(c.Name, c.Owner)}, {plain, consumerUse(c)}, {faint, consumerPlace(c)}})

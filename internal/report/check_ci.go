@@ -7,13 +7,11 @@ import (
 	"io"
 	"net/url"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"lakeplan/internal/check/verdict"
 	"lakeplan/lakeschema"
-	"lakeplan/planner"
 )
 
 // inRepo returns an entry's place, with its file relative to the top of the repository.
@@ -27,24 +25,13 @@ func inRepo(r *verdict.Result, e verdict.Entry) lakeschema.Position {
 }
 
 func entryText(e verdict.Entry) string {
-	return PrintableLines(joined(": ", e.Table, e.Message) + labelled("\n", e.Fix))
+	return printableLines(joined(": ", e.Table, e.Message) + labelled("\n", e.Fix))
 }
 
 var (
 	commandData     = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")
 	commandProperty = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
 )
-
-// runnerCommand is what GitHub's and Azure's runners obey in a log, also after a colour.
-var runnerCommand = regexp.MustCompile(`(?m)^((?:[\s\pZ]|\x1b\[[\d;]*m)*:)(:)|(?i:(##(?:vso)?)(\[))`)
-
-// Inert puts a backslash into whatever a CI runner would take for a command, if it found text in a log.
-func Inert(text string) string {
-	if !strings.Contains(text, "::") && !strings.Contains(text, "##") {
-		return text
-	}
-	return runnerCommand.ReplaceAllString(text, `$1$3\$2$4`)
-}
 
 func annotation(level string, pos lakeschema.Position, title, text string) string {
 	where := labelled("file=", commandProperty.Replace(Printable(pos.File)))
@@ -74,12 +61,12 @@ func CheckGitHub(w io.Writer, r *verdict.Result) error {
 
 // CheckGitHubError annotates the place of input that kept a check from running.
 func CheckGitHubError(w io.Writer, pos lakeschema.Position, bad *lakeschema.InputError) error {
-	_, err := io.WriteString(w, annotation("error", pos, "lakeplan", PrintableLines(joined("; ", bad.Problem, bad.Remedy))))
+	_, err := io.WriteString(w, annotation("error", pos, "lakeplan", printableLines(joined("; ", bad.Problem, bad.Remedy))))
 	return err
 }
 
 // CheckSARIF writes SARIF 2.1.0, with the rules that its results use.
-func CheckSARIF(w io.Writer, r *verdict.Result, rules []planner.Rule, version string) error {
+func CheckSARIF(w io.Writer, r *verdict.Result, rules []lakeschema.Rule, version string) error {
 	type object = map[string]any
 	levels := map[lakeschema.Severity]string{lakeschema.Error: "error", lakeschema.Warning: "warning", lakeschema.Info: "note"}
 	// In a message, brackets make a link and braces a placeholder: sections 3.11.5 and 3.11.6.
@@ -89,7 +76,7 @@ func CheckSARIF(w io.Writer, r *verdict.Result, rules []planner.Rule, version st
 	for _, e := range r.Entries() {
 		if _, listed := index[e.Rule]; !listed {
 			index[e.Rule], used = len(used), append(used, object{"id": e.Rule})
-			if i := slices.IndexFunc(rules, func(rule planner.Rule) bool { return rule.ID == e.Rule }); i >= 0 {
+			if i := slices.IndexFunc(rules, func(rule lakeschema.Rule) bool { return rule.ID == e.Rule }); i >= 0 {
 				used[len(used)-1] = object{"id": e.Rule, "shortDescription": message(rules[i].Summary), "fullDescription": message(rules[i].Reason),
 					"help": message(rules[i].Remedy), "defaultConfiguration": object{"level": levels[rules[i].Severity]}}
 			}

@@ -108,7 +108,7 @@ func (c *comment) checkTable(t *verdict.Table) {
 		changes = append(changes, []string{codeCell(change.sign().text + " " + change.subject()), string(change.Kind), string(change.Class), string(change.Strategy), codeCell(change.detail())})
 	}
 	for _, g := range t.Gates {
-		gates = append(gates, []string{codeCell(cmp.Or(g.Path.String(), "the table")), string(g.Phase), gateState(g).text})
+		gates = append(gates, []string{codeCell(cmp.Or(g.Path.String(), "the table")), string(g.Phase), gateState(g.Open).text})
 	}
 	for _, consumer := range t.Consumers {
 		consumers = append(consumers, []string{cell(owned(consumer.Name, consumer.Owner)), cell(consumerUse(consumer)), cell(consumerPlace(consumer))})

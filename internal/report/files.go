@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -44,7 +45,12 @@ func files(plans []*Plan) ([]file, error) {
 func tableFiles(plan *Plan, top string) ([]file, error) {
 	plan = plan.filed("")
 	if plan.Inputs != nil {
-		plan.Inputs = plan.Inputs.MapPaths(func(p string) string { return path.Join(top, p) })
+		plan.Inputs = plan.Inputs.MapPaths(func(p string) string {
+			if filepath.IsAbs(p) { // as one on another drive is
+				return p
+			}
+			return path.Join(top, p)
+		})
 	}
 	var all []file
 	for _, phase := range plan.Phases {

@@ -60,7 +60,8 @@ func replace(root *os.Root, all []file, earlier map[string]bool) error {
 		if name == planFile {
 			continue
 		}
-		if err := root.Remove(name); err != nil {
+		// Where letter case does not count, one file may be listed in two spellings.
+		if err := root.Remove(name); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}

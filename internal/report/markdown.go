@@ -36,7 +36,7 @@ func (p *page) post(w io.Writer) error {
 // fenced appends code, behind a fence that nothing in it can close.
 func (p *page) fenced(language, text string) {
 	fence := strings.Repeat("`", max(3, longestBackticks(text)+1))
-	p.add("%s%s\n%s\n%s", fence, language, PrintableLines(strings.TrimRight(text, "\n")), fence)
+	p.add("%s%s\n%s\n%s", fence, language, printableLines(strings.TrimRight(text, "\n")), fence)
 }
 
 // paragraph appends text after a label. Text of several lines is something to paste.

@@ -151,12 +151,7 @@ func (d *Diff) refusals() []Change {
 // Differs reports whether there is anything to do. A difference that the engine has no way to say
 // does not count, or a table would never come to rest.
 func (d *Diff) Differs() bool {
-	for _, c := range d.Changes {
-		if c.Strategy != planner.Skipped {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(d.Changes, func(c Change) bool { return c.Strategy != planner.Skipped })
 }
 
 // Differs reports whether there is anything to do.

@@ -58,7 +58,10 @@ func runnable(plans []*Plan) *Plan {
 func (p *Plan) runFirst(dir, folder string) string {
 	first, table := p.Phases[0], Printable(p.Table)
 	if p.embedded && runnable([]*Plan{p}) != nil {
-		if dir == "." || p.apply == "" {
+		if p.apply == "" {
+			return fmt.Sprintf("only apply can run this plan, and it would refuse %s. `lakeplan status` says why.", table)
+		}
+		if dir == "." {
 			return "read the notes on the open phases, then run lakeplan apply."
 		}
 		return "read the notes on the open phases, then run\n  " + p.apply

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -33,8 +34,8 @@ func Printable(text string) string {
 	return b.String()
 }
 
-// PrintableLines is Printable for text that may keep its line breaks.
-func PrintableLines(text string) string {
+// printableLines is Printable for text that may keep its line breaks.
+func printableLines(text string) string {
 	lines := strings.Split(text, "\n")
 	for i, line := range lines {
 		lines[i] = Printable(line)
@@ -42,9 +43,20 @@ func PrintableLines(text string) string {
 	return strings.Join(lines, "\n")
 }
 
+// runnerCommand is what GitHub's and Azure's runners obey in a log, also after a colour.
+var runnerCommand = regexp.MustCompile(`(?m)^((?:[\s\pZ]|\x1b\[[\d;]*m)*:)(:)|(?i:(##(?:vso)?)(\[))`)
+
+// inert puts a backslash into whatever a CI runner would take for a command, if it found text in a log.
+func inert(text string) string {
+	if !strings.Contains(text, "::") && !strings.Contains(text, "##") {
+		return text
+	}
+	return runnerCommand.ReplaceAllString(text, `$1$3\$2$4`)
+}
+
 // ErrorText is Printable for an error. Its later lines are indented, so that none can pass for other output.
 func ErrorText(err error) string {
-	return Inert(strings.ReplaceAll(PrintableLines(err.Error()), "\n", "\n  "))
+	return inert(strings.ReplaceAll(printableLines(err.Error()), "\n", "\n  "))
 }
 
 // PrintableJSON escapes what JSON allows in a string and a terminal would act on, such as DEL, C1 and

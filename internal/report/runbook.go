@@ -64,7 +64,7 @@ func (p *page) plan(plan *Plan) {
 }
 
 func (p *page) phase(phase Phase) {
-	p.add("## Phase %d: %s (%s)", phase.number, phase.Name, phase.Gate.state().text)
+	p.add("## Phase %d: %s (%s)", phase.number, phase.Name, gateState(phase.Gate.Open).text)
 	if !phase.Gate.Open {
 		p.add("**Do not run this phase yet.**")
 		p.bullets(phase.Gate.Reasons)

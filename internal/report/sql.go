@@ -52,7 +52,7 @@ func undoFile(p *Plan, phase Phase) string {
 }
 
 func (p Phase) title(plan *Plan) string {
-	return fmt.Sprintf("Phase %d of %d: %s (%s)", p.number, len(plan.Phases), p.Name, p.Gate.state().text)
+	return fmt.Sprintf("Phase %d of %d: %s (%s)", p.number, len(plan.Phases), p.Name, gateState(p.Gate.Open).text)
 }
 
 func clientAdvice(p *Plan) string {

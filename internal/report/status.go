@@ -136,16 +136,10 @@ func (s *screen) rehearsed(c drive.Conversion) {
 }
 
 func (s *screen) examples(examples []execute.Example) {
-	cut := func(text string) string {
-		const longest = 200
-		if runes := []rune(text); len(runes) > longest {
-			return string(runes[:longest]) + "…"
-		}
-		return text
-	}
+	const longest = 200
 	var rows [][]span
 	for _, e := range examples {
-		rows = append(rows, []span{{plain, cut(e.Before)}, {cyan, labelled("→ ", cut(e.After))}})
+		rows = append(rows, []span{{plain, shortened(e.Before, longest)}, {cyan, labelled("→ ", shortened(e.After, longest))}})
 	}
 	s.table(6, rows)
 }

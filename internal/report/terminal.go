@@ -55,7 +55,7 @@ type screen struct {
 }
 
 func (s *screen) flush(w io.Writer) error {
-	_, err := io.WriteString(w, Inert(s.text.String()))
+	_, err := io.WriteString(w, inert(s.text.String()))
 	return err
 }
 

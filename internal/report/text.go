@@ -84,15 +84,15 @@ func (d Duty) task() string {
 	return d.Action + " (" + d.position + ")"
 }
 
-func (g Gate) state() span {
-	if g.Open {
+func gateState(open bool) span {
+	if open {
 		return span{green, "open"}
 	}
 	return span{red, "closed"}
 }
 
 func (s *screen) phase(p Phase, phases int) {
-	state := p.Gate.state()
+	state := gateState(p.Gate.Open)
 	s.line()
 	s.line(s.paint(bold, fmt.Sprintf("Phase %d of %d: %s", p.number, phases, p.Name)), "  ", s.paint(state.in, "["+state.text+"]"))
 	for _, reason := range p.Gate.Reasons {
