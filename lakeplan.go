@@ -11,11 +11,9 @@ import (
 	"io"
 	"time"
 
-	"lakeplan/internal/config"
 	"lakeplan/internal/project"
 	"lakeplan/internal/report"
 	"lakeplan/lakeschema/source"
-	"lakeplan/lakeschema/store"
 	"lakeplan/planner"
 )
 
@@ -41,10 +39,10 @@ type Options struct {
 	// Now gives the day, in UTC, on which gates are judged. Zero means today.
 	Now time.Time
 
-	// Store and Services reach remote tables, as in source.Options. Without them only local files
-	// are read, whatever storage, catalogs and registries the config defines.
-	Store    store.Store
-	Services map[string]source.Service
+	// Connect makes the Store and Services through which object stores, catalogs and registries are read.
+	// connect.All does so as the command does. Plan closes each service that is an io.Closer. If Connect
+	// is nil, a plan that needs any of them is an error.
+	Connect func(source.Settings) source.Options
 }
 
 // Result is one table's plan.
@@ -60,12 +58,21 @@ func Plan(ctx context.Context, opts Options) ([]Result, error) {
 	if opts.Now.IsZero() {
 		opts.Now = time.Now()
 	}
-	tables, err := project.Plan(ctx, project.Options{
+	var offline unconnected
+	if opts.Connect == nil {
+		opts.Connect = offline.connect
+	}
+	var opened project.Closers
+	defer opened.Close()
+	tables, err := project.Plan(ctx, opened.Track(project.Options{
 		Config: cmp.Or(opts.Config, project.None), Env: opts.Env, Names: opts.Tables,
 		From: opts.From, To: opts.To, Table: opts.Table, TableFormat: opts.TableFormat, Declared: opts.Declared,
 		Engine: opts.Engine, Intents: opts.Intents, Lineage: opts.Lineage, Now: opts.Now.UTC().Truncate(24 * time.Hour),
-		Connect: func(*config.Config) source.Options { return source.Options{Store: opts.Store, Services: opts.Services} },
-	})
+		Connect: opts.Connect,
+	}))
+	if offline.refused != nil {
+		return nil, offline.refused
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -73,7 +73,7 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	case errors.Is(err, context.Canceled):
 		err = errors.New("interrupted")
 	}
-	fmt.Fprintln(stderr, "lakeplan:", report.ErrorText(withNearPath(err, args)))
+	fmt.Fprintln(stderr, "lakeplan:", report.ErrorText(withNearPath(ctx, err, args)))
 	return int(exitError)
 }
 

@@ -13,10 +13,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"lakeplan/internal/amount"
 	"lakeplan/internal/drift"
 	"lakeplan/internal/drift/page"
 	"lakeplan/internal/drift/survey"
 	"lakeplan/internal/input"
+	"lakeplan/internal/known"
 	"lakeplan/internal/project"
 	"lakeplan/internal/report"
 )
@@ -142,10 +144,10 @@ func outsideTables(outs outputs, r *survey.Report) error {
 			}
 		}
 		for _, t := range r.Tables {
-			if !project.PlainFormat(t.Format) {
+			if !known.FormatNamed(t.Format).Plain {
 				continue
 			}
-			if folder, err := os.Stat(t.Location); err == nil && slices.ContainsFunc(above, func(info fs.FileInfo) bool { return os.SameFile(info, folder) }) {
+			if folder, err := os.Stat(project.LocalPath(t.Location)); err == nil && slices.ContainsFunc(above, func(info fs.FileInfo) bool { return os.SameFile(info, folder) }) {
 				return fmt.Errorf("--out: %s is inside the table %s, where engines would take the file for data; choose another folder", out.file, t.Name)
 			}
 		}
@@ -169,14 +171,22 @@ func writeDrift(w io.Writer, r *survey.Report, format string, style report.Style
 
 // unreadError puts the first fault on stderr, where cron and CI look.
 func unreadError(r *survey.Report) error {
-	unread := r.Summary.Statuses[survey.Error]
-	if unread == 0 {
+	s := r.Summary
+	if s.Statuses[survey.Error]+s.Unsearched == 0 {
 		return errors.New(r.Errors[0])
 	}
-	return someUnread(unread, r.Summary.Tables, r.Tables[0].Name, r.Tables[0].Error)
+	return someUnread(s.Statuses[survey.Error], s.Tables, s.Unsearched, r.Tables[0].Name, r.Tables[0].Error)
 }
 
-// someUnread words the fault of a command that has gone on past tables which it could not read.
-func someUnread(unread, all int, first, why string) error {
-	return fmt.Errorf("%d of %d tables could not be read; the first is %s: %s", unread, all, first, strings.TrimPrefix(why, first+": "))
+// someUnread words the fault of a command that has gone on past tables which it could not read, and
+// past locations in which it could not look for any.
+func someUnread(unread, tables, unsearched int, first, why string) error {
+	var faults []string
+	if unread > 0 {
+		faults = append(faults, fmt.Sprintf("%d of %d tables could not be read", unread, tables))
+	}
+	if unsearched > 0 {
+		faults = append(faults, amount.Count(unsearched, "location")+" could not be searched")
+	}
+	return fmt.Errorf("%s; the first is %s: %s", strings.Join(faults, ", and "), first, strings.TrimPrefix(why, first+": "))
 }

@@ -11,11 +11,17 @@ import (
 	"github.com/spf13/cobra"
 
 	"lakeplan/internal/input"
+	"lakeplan/internal/known"
 	"lakeplan/internal/project"
 	"lakeplan/internal/report"
+	"lakeplan/lakeschema/connect"
 )
 
 const colorFlag = "color"
+
+var engineUsage = either(known.EngineNames()) + " (default: spark, newest tested)"
+
+func today() time.Time { return time.Now().UTC().Truncate(24 * time.Hour) }
 
 // text is a flag that may not be empty, as it would be from a shell variable that is not set.
 type text struct {
@@ -57,14 +63,14 @@ func repeated(placeholder string, to *[]string) text {
 
 // projectFlags adds the flags that every command on tables shares.
 func projectFlags(cmd *cobra.Command) *project.Options {
-	opts := &project.Options{Now: time.Now().UTC().Truncate(24 * time.Hour), Connect: connect}
+	opts := &project.Options{Now: today(), Connect: connect.All}
 	flags := cmd.Flags()
 	flags.VarP(single("FILE", &opts.Config), "config", "c", "the project's config, or none (default: the nearest lakeplan.yaml)")
 	flags.Var(single("NAME", &opts.Env), "env", "one of the config's environments")
 	flags.Var(single("NAME", &opts.Table), "table", "the table's name in SQL")
-	choiceFlag(cmd, "table-format", "FORMAT", "for a schema file that does not say", "iceberg", "delta", "hudi", "parquet", "orc").to = &opts.TableFormat
+	choiceFlag(cmd, "table-format", "FORMAT", "for a schema file that does not say", known.FormatNames()...).to = &opts.TableFormat
 	flags.Var(single("FILE", &opts.Declared), "declared", "the CREATE TABLE that a metastore holds for plain files")
-	flags.Var(single("NAME[@VERSION]", &opts.Engine), "engine", "spark, trino, athena or embedded (default: spark, newest tested)")
+	flags.Var(single("NAME[@VERSION]", &opts.Engine), "engine", engineUsage)
 	flags.Var(repeated("FILE", &opts.Intents), "intents", "a file of intents; may be repeated")
 	flags.Var(repeated("PATH", &opts.Lineage), "lineage", "a file or folder that shows who uses the table; may be repeated")
 	flags.Var(text{"YYYY-MM-DD", func(value string) (err error) {

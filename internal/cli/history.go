@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -57,8 +58,8 @@ values are still in old files. If a table cannot be read, the others are shown a
 			err = report.HistoryText(w, search, style(cmd))
 		}
 		if err == nil && unread >= 0 {
-			first := search.Tables[unread]
-			err = someUnread(search.Unread(), search.Searched+search.Unread(), first.Name, first.Error)
+			first, tables := search.Tables[unread], search.Unread()-search.Unsearched
+			err = someUnread(tables, search.Searched+tables, search.Unsearched, first.Name, first.Error)
 		}
 		return err
 	}
@@ -68,7 +69,7 @@ values are still in old files. If a table cannot be read, the others are shown a
 // isSource tells a table's location from its name in the config, which wins.
 func isSource(opts project.Options, arg string) bool {
 	if _, err := os.Stat(arg); err != nil {
-		return strings.Contains(arg, "/") && !project.IsPattern(arg)
+		return strings.Contains(filepath.ToSlash(arg), "/") && !project.IsPattern(arg)
 	}
 	return !isListed(opts, arg)
 }

@@ -17,7 +17,7 @@ clear, or unknown where lineage does not cover the table or cannot rule a use ou
 
 The table is given by --from, or is one of the project's: --table says which, if it has several.`,
 		Example: `  lakeplan impact address.zip --from warehouse/shop/orders --lineage queries
-  lakeplan impact items.element.qty --table shop.orders --format mermaid`,
+  lakeplan impact contacts.element.name --table shop.customers --format mermaid`,
 		Args: arguments("PATH"),
 	}
 	opts := projectFlags(cmd)

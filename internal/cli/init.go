@@ -11,6 +11,7 @@ import (
 	"lakeplan/internal/report"
 	"lakeplan/internal/scaffold"
 	"lakeplan/internal/shell"
+	"lakeplan/lakeschema/connect"
 )
 
 func initCommand() *cobra.Command {
@@ -33,12 +34,12 @@ A table that cannot be read is left out and reported, and the command then exits
 			return nil
 		},
 	}
-	opts := scaffold.Options{Connect: connect}
+	opts := scaffold.Options{Connect: connect.All}
 	format := newChoice("sql", "yaml")
 	format.placeholder = "FORMAT"
 	cmd.Flags().Var(format, "format", "what to write: sql for CREATE TABLE statements, or yaml for data contracts")
 	cmd.Flags().Var(single("FILE", &opts.Template), "template", "write contracts with this one's producer, owner, consumers and SLA")
-	cmd.Flags().Var(single("NAME[@VERSION]", &opts.Engine), "engine", "spark, trino, athena or embedded (default: spark, newest tested)")
+	cmd.Flags().Var(single("NAME[@VERSION]", &opts.Engine), "engine", engineUsage)
 	cmd.Flags().Var(single("DIR", &opts.Dir), "out", "the project's folder (default: the working folder)")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

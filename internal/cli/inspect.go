@@ -8,13 +8,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"lakeplan/ddl"
+	"lakeplan/internal/lakepath"
 	"lakeplan/internal/language/avro"
 	"lakeplan/internal/language/contract"
 	"lakeplan/internal/language/icebergschema"
 	"lakeplan/internal/language/odcs"
 	"lakeplan/internal/project"
 	"lakeplan/internal/report"
-	"lakeplan/lakeschema/store"
 )
 
 func inspectCommand() *cobra.Command {
@@ -29,7 +29,7 @@ several. TABLE is a name in lakeplan.yaml, and stands for the live table.
 --format sql, yaml, odcs, avro and iceberg write a desired schema to start from.`,
 		Example: `  lakeplan inspect warehouse/shop/orders
   lakeplan inspect warehouse/shop/orders --format sql --engine trino > schemas/orders.sql
-  lakeplan inspect 'shop.proto#Order' --table shop.orders --format odcs`,
+  lakeplan inspect 'protos/shop/v1/order.proto#Order' --table shop.orders --format odcs`,
 		Args: arguments("SOURCE"),
 	}
 	opts := projectFlags(cmd)
@@ -68,7 +68,7 @@ several. TABLE is a name in lakeplan.yaml, and stands for the live table.
 			converted = contract.Format(table)
 		}
 		if err != nil {
-			return fmt.Errorf("%s: %w", store.Redact(args[0]), err)
+			return fmt.Errorf("%s: %w", lakepath.Redact(args[0]), err)
 		}
 		if _, err := io.WriteString(cmd.OutOrStdout(), converted); err != nil {
 			return err

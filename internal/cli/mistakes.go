@@ -1,9 +1,9 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -12,7 +12,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"lakeplan/internal/input"
+	"lakeplan/internal/project"
 	"lakeplan/lakeschema"
+	"lakeplan/lakeschema/store"
 )
 
 func commandNames(root *cobra.Command) (names []string) {
@@ -34,7 +36,7 @@ func unknownCommand(root *cobra.Command, args []string) error {
 
 // withNearPath adds the near miss to an error about a path that is not there. It does so only for one
 // that was typed: a file must not get to learn the names in folders of its choice.
-func withNearPath(err error, args []string) error {
+func withNearPath(ctx context.Context, err error, args []string) error {
 	bad, isInput := errors.AsType[*lakeschema.InputError](err)
 	if !isInput || bad.Remedy == "" {
 		return err
@@ -48,29 +50,10 @@ func withNearPath(err error, args []string) error {
 	if !typed || !endsWithRemedy {
 		return err
 	}
-	if near := nearPath(path); near != "" && near != path {
+	if near := project.NearPath(ctx, store.Local{}, path); near != "" && near != path {
 		return fmt.Errorf("%sdid you mean %q?", problem, filepath.ToSlash(near))
 	}
 	return err
-}
-
-// nearPath returns the path if it exists, else one that does and is like it in each name, else "".
-func nearPath(path string) string {
-	if _, err := os.Lstat(path); err == nil {
-		return path
-	} else if filepath.Dir(path) == path {
-		return ""
-	}
-	dir := nearPath(filepath.Dir(path))
-	entries, _ := os.ReadDir(dir) // what cannot be listed has no near miss
-	names := make([]string, len(entries))
-	for i, entry := range entries {
-		names[i] = entry.Name()
-	}
-	if near := input.Suggest(filepath.Base(path), names); near != "" {
-		return filepath.Join(dir, near)
-	}
-	return ""
 }
 
 // flagError adds the near miss to an unknown flag. A mistyped command is reported first, since its

@@ -43,7 +43,7 @@ A closed gate is no failure; a refused change exits with 3.`,
 		if err != nil {
 			return err
 		}
-		plans := make([]*report.Plan, len(tables))
+		plans, commands := make([]*report.Plan, len(tables)), applyCommands(*opts, tables, out)
 		for i, t := range tables {
 			if out != "" && t.Holds(out) {
 				return fmt.Errorf("--out: %s is inside the table %s, where engines would take the files for data; choose another folder", out, t.Name)
@@ -51,7 +51,7 @@ A closed gate is no failure; a refused change exits with 3.`,
 			if plans[i], err = report.Render(t.Plan, t.Notes); err != nil {
 				return err
 			}
-			noteApply(plans[i], *opts, t, out)
+			plans[i].Applies(commands[i], inputsOf(*opts, t, out))
 		}
 		if out != "" {
 			written, err := report.WriteFolder(out, plans)

@@ -3,15 +3,12 @@ package cli_test
 import (
 	"fmt"
 	"net/http"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"lakeplan/internal/laketest"
 	"lakeplan/lakeschema"
@@ -51,16 +48,6 @@ func (l topicLake) publish(versions ...string) {
 func (l topicLake) table(settings ...string) {
 	l.write("lakeplan.yaml", fmt.Sprintf("registries: {main: {url: %q, token: \"${REGISTRY_TOKEN}\", timeout: 5m}}\ntables:\n- name: shop.orders\n  from: orders\n  %s\n",
 		l.registry.URL, strings.Join(settings, "\n  ")))
-}
-
-// commit merges the work tree into main, so many days ago.
-func (l topicLake) commit(days int) {
-	date := time.Now().AddDate(0, 0, -days).Format(time.RFC3339)
-	for _, args := range [][]string{{"init", "-qb", "main"}, {"add", "."}, {"commit", "-qm", "change"}} {
-		cmd := exec.Command("git", append([]string{"-C", l.dir}, args...)...)
-		cmd.Env = append(append(os.Environ(), gitEnvironment...), "GIT_AUTHOR_DATE="+date, "GIT_COMMITTER_DATE="+date)
-		require.NoError(l, cmd.Run())
-	}
 }
 
 func TestRegistryIsASource(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -55,6 +56,16 @@ func (l remoteLake) extend(text string) {
 	config, err := os.ReadFile(filepath.Join(l.dir, "lakeplan.yaml"))
 	require.NoError(l, err)
 	l.write("lakeplan.yaml", string(config)+text)
+}
+
+// commit merges the work tree into main, so many days ago.
+func (l remoteLake) commit(days int) {
+	date := time.Now().AddDate(0, 0, -days).Format(time.RFC3339)
+	for _, args := range [][]string{{"init", "-qb", "main"}, {"add", "."}, {"commit", "-qm", "change"}} {
+		cmd := exec.Command("git", append([]string{"-C", l.dir}, args...)...)
+		cmd.Env = append(append(os.Environ(), gitEnvironment...), "GIT_AUTHOR_DATE="+date, "GIT_COMMITTER_DATE="+date)
+		require.NoError(l, cmd.Run())
+	}
 }
 
 func (l remoteLake) run(code int, args ...string) string {
@@ -126,11 +137,7 @@ func TestRemoteIsLeftAloneByAnOfflineCheck(t *testing.T) {
 	l := newRemoteLake(t)
 	l.write("t.sql", "CREATE TABLE shop.orders (id BIGINT)")
 	l.extend(`tables: [{from: "catalog:prod/shop.orders", to: t.sql}]` + "\n")
-	for _, args := range [][]string{{"init", "-qb", "main"}, {"add", "."}, {"commit", "-qm", "start"}} {
-		cmd := exec.Command("git", append([]string{"-C", l.dir}, args...)...)
-		cmd.Env = append(os.Environ(), gitEnvironment...)
-		require.NoError(t, cmd.Run())
-	}
+	l.commit(1)
 	l.write("t.sql", "CREATE TABLE shop.orders (id BIGINT, note STRING COMMENT 'free text')")
 	l.run(0, "check", "--live")
 	assert.NotEmpty(t, l.objects.Requests())
@@ -139,4 +146,45 @@ func TestRemoteIsLeftAloneByAnOfflineCheck(t *testing.T) {
 	l.run(0, "check", "--against", "main", "--lineage", "catalog:prod/reports.*")
 	assert.Contains(t, l.run(1, "check", "--live"), "LAKE_SECRET is not set")
 	assert.Empty(t, l.objects.Requests())
+}
+
+// Only the lake knows that the table has a field which git does not.
+func TestLiveCheckJudgesRemoteTables(t *testing.T) {
+	for _, from := range []string{"catalog:prod/shop.orders", "s3://lake/wh/shop/orders"} {
+		t.Run(from, func(t *testing.T) {
+			l := newRemoteLake(t)
+			l.write("t.sql", "CREATE TABLE shop.orders (id BIGINT)")
+			l.extend(fmt.Sprintf("tables: [{name: shop.orders, from: %q, to: t.sql}]\n", from))
+			l.commit(1)
+			l.run(0, "check", "--live", "--against", "main")
+
+			schemas := [][]lakeschema.Field{laketest.Fields(t, "id long, fax string"), laketest.Fields(t, "id long"), laketest.Fields(t, "id long, extra int")}
+			l.objects.Put("wh/shop/orders/metadata/v3.metadata.json", laketest.Iceberg{Schemas: schemas}.Metadata(t, "s3://lake/wh/shop/orders")[2])
+			l.run(0, "check", "--against", "main")
+			assert.Regexp(t, `error +extra +\[intent-missing\]`, l.run(3, "check", "--live", "--against", "main"))
+
+			l.objects.Intercept(func(w http.ResponseWriter, r *http.Request) bool {
+				laketest.RefuseObject(w, r, http.StatusForbidden, "AccessDenied", "no")
+				return true
+			})
+			assert.NotContains(t, l.run(1, "check", "--live", "--against", "main"), "Passed")
+		})
+	}
+}
+
+func TestRemoteLocationThatIsMistyped(t *testing.T) {
+	for from, meant := range map[string]string{"catalog:prod/shop.ordres": "catalog:prod/shop.orders", "s3://lake/wh/shpo/orders": "s3://lake/wh/shop/orders"} {
+		l := newRemoteLake(t)
+		l.write("t.sql", "CREATE TABLE shop.orders (id BIGINT)")
+		l.extend(fmt.Sprintf("tables: [{name: shop.orders, from: %q, to: t.sql}]\n", from))
+		assert.Contains(t, l.run(0, "plan", "--format", "json"), "did you mean "+meant+"?")
+	}
+}
+
+// A Hadoop catalog on an object store has no safe commit.
+func TestRemoteFolderIsNotOfferedToApply(t *testing.T) {
+	l := newRemoteLake(t)
+	l.write("t.sql", "CREATE TABLE shop.orders (id BIGINT, note STRING)")
+	l.extend(`tables: [{from: "catalog:prod/shop.orders", to: t.sql}]`)
+	assert.NotContains(t, l.run(0, "plan"), "lakeplan apply")
 }

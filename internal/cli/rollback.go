@@ -43,7 +43,7 @@ Exit codes: 0 taken back, or nothing to take back, 1 an error or an interruption
 		}
 		defer w.close()
 		w.opts.Names = names
-		if err := namesOneTable(w.opened.track(*w.opts)); err != nil {
+		if err := namesOneTable(w.opened.Track(*w.opts)); err != nil {
 			return err
 		}
 		tables, err := w.tables(cmd.Context(), *w.opts)

@@ -7,28 +7,19 @@ import (
 	"slices"
 	"strings"
 
-	"lakeplan/ddl"
-	"lakeplan/internal/catalog"
-	"lakeplan/internal/expr"
-	"lakeplan/internal/format/iceberg"
+	"lakeplan/internal/lakepath"
 	"lakeplan/internal/project"
 	"lakeplan/internal/report"
-	"lakeplan/internal/shell"
-	"lakeplan/lakeschema"
-	"lakeplan/lakeschema/store"
-	"lakeplan/planner"
 )
 
-// noteApply tells a plan how apply would run it. out is the folder that it is written to, or "".
-func noteApply(plan *report.Plan, opts project.Options, t *project.Table, out string) {
-	command := applyCommandFor(opts, t, out)
+// inputsOf returns what a table's plan was made from, for a plan.json in the folder out. It is nil if out is "".
+func inputsOf(opts project.Options, t *project.Table, out string) *report.Inputs {
 	if out == "" {
-		plan.Applies(command, nil)
-		return
+		return nil
 	}
 	inputs := report.Inputs{
-		Config: cmp.Or(t.Project().Config.File, project.None), Env: opts.Env, Name: t.Settings.Name, Table: opts.Table, From: store.Redact(opts.From), To: store.Redact(opts.To),
-		TableFormat: opts.TableFormat, Declared: store.Redact(opts.Declared), Intents: opts.Intents,
+		Config: cmp.Or(t.Project().Config.File, project.None), Env: opts.Env, Name: t.Settings.Name, Table: opts.Table, From: lakepath.Redact(opts.From), To: lakepath.Redact(opts.To),
+		TableFormat: opts.TableFormat, Declared: lakepath.Redact(opts.Declared), Intents: opts.Intents,
 	}
 	if opts.Create {
 		inputs.From = project.None
@@ -37,68 +28,17 @@ func noteApply(plan *report.Plan, opts project.Options, t *project.Table, out st
 		inputs.Table = "" // it only chose one more table
 	}
 	for _, source := range opts.Lineage {
-		inputs.Lineage = append(inputs.Lineage, store.Redact(source))
+		inputs.Lineage = append(inputs.Lineage, lakepath.Redact(source))
 	}
-	plan.Applies(command, inputs.MapPaths(func(path string) string {
+	return inputs.MapPaths(func(path string) string {
 		from, errFrom := filepath.Abs(out)
 		to, errTo := filepath.Abs(path)
 		if relative, err := filepath.Rel(from, to); cmp.Or(errFrom, errTo, err) == nil {
 			return filepath.ToSlash(relative)
 		}
-		return cmp.Or(to, path)
-	}))
-}
-
-// applyCommandFor returns the command that carries a table's plan out, or "" if apply is known to refuse it.
-func applyCommandFor(opts project.Options, t *project.Table, out string) string {
-	engine := t.Settings.Engine
-	if out != "" { // a saved plan names its engine
-		engine = t.Request.Engine.Name
-	}
-	executor, err := chooseExecutor(autoExecutor, engine, t.Project().Config)
-	switch current := t.Request.Current; {
-	case err != nil || current == nil || !current.Live:
-		return ""
-	// A plan for the embedded engine has no other way to run, and apply says what stands in its way.
-	case executor == ddl.Embedded && t.Request.Engine.Name != ddl.Embedded && (!commitsTo(t.Settings.From, current) || !fitsEmbedded(t.Plan)):
-		return ""
-	case out != "":
-		return shell.Line("lakeplan", "apply", filepath.ToSlash(filepath.Join(out, "plan.json")))
-	}
-	return commandLine("apply", opts, "")
-}
-
-// commitsTo reports whether the embedded executor can commit to a table, as far as what has been read tells: through
-// a catalog, or to a local folder that no catalog has written and that is not a copy.
-func commitsTo(from string, t *lakeschema.Table) bool {
-	if inCatalog(from) {
-		return true
-	}
-	stat := func(location string) os.FileInfo {
-		if path, local := store.LocalPath(location); local {
-			if info, err := os.Stat(path); err == nil {
-				return info
-			}
-		}
-		return nil
-	}
-	return strings.HasPrefix(filepath.Base(t.Pos.File), "v") && os.SameFile(stat(from), stat(t.Location))
-}
-
-// fitsEmbedded reports whether the embedded executor has every operation of the open phases of another engine's plan.
-func fitsEmbedded(plan *planner.Plan) bool {
-	passesThrough := func(step planner.Step) bool {
-		return step.Op.Kind != lakeschema.OpDualWrite && slices.ContainsFunc(step.Op.Conversions, func(c lakeschema.Conversion) bool {
-			_, known := expr.Reads(c.Value)
-			return !known
-		})
-	}
-	return plan.Request.Current.Format == iceberg.Format && !slices.ContainsFunc(plan.Phases, func(phase planner.Phase) bool {
-		return phase.Gate.Open() && slices.ContainsFunc(phase.Steps, passesThrough)
+		return filepath.ToSlash(cmp.Or(to, path)) // on another drive
 	})
 }
-
-func inCatalog(source string) bool { return strings.HasPrefix(source, catalog.Scheme+":") }
 
 // savedPlanAt returns the plan.json that an argument names, itself or by its folder, or "" if it names a table.
 func savedPlanAt(argument string) string {
@@ -106,7 +46,8 @@ func savedPlanAt(argument string) string {
 	if _, err := os.Stat(inside); err == nil {
 		return inside
 	}
-	if !inCatalog(argument) && (strings.EqualFold(filepath.Ext(argument), ".json") || strings.ContainsRune(filepath.ToSlash(argument), '/')) {
+	if !project.Remote(argument) && !project.IsPattern(argument) &&
+		(strings.EqualFold(filepath.Ext(argument), ".json") || strings.ContainsRune(filepath.ToSlash(argument), '/')) {
 		return argument
 	}
 	return ""
@@ -128,29 +69,4 @@ func withSaved(opts project.Options, saved report.SavedPlan) project.Options {
 		opts.Names = []string{in.Name}
 	}
 	return opts
-}
-
-// commandLine spells a command that means the same tables as opts do.
-func commandLine(verb string, opts project.Options, executor string) string {
-	words := append([]string{"lakeplan", verb}, opts.Names...)
-	flag := func(name string, values ...string) {
-		for _, value := range values {
-			if value != "" {
-				words = append(words, name, filepath.ToSlash(store.Redact(value)))
-			}
-		}
-	}
-	flag("-c", opts.Config)
-	flag("--env", opts.Env)
-	flag("--table", opts.Table)
-	flag("--from", opts.From)
-	flag("--to", opts.To)
-	flag("--declared", opts.Declared)
-	flag("--intents", opts.Intents...)
-	flag("--lineage", opts.Lineage...)
-	flag("--engine", opts.Engine)
-	if executor != autoExecutor {
-		flag("--executor", executor)
-	}
-	return shell.Line(words...)
 }

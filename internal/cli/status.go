@@ -35,9 +35,12 @@ command to run. Progress is counted in the rows themselves. Nothing is written.`
 			}
 			switch statuses[i] = s; {
 			case s.State == drive.Blocked || s.Unfit:
-				s.Next = commandLine("plan", t.opts, "")
-			case s.State != drive.InSync:
-				s.Next = commandLine("apply", t.opts, w.executor.chosen)
+				s.Next = t.opts.Command("plan")
+			case s.State == drive.InSync:
+			case w.executor.chosen == autoExecutor:
+				s.Next = t.opts.Command("apply")
+			default:
+				s.Next = t.opts.Command("apply", "--executor", w.executor.chosen)
 			}
 		}
 		if format.chosen == "json" {

@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -38,7 +37,7 @@ type workspace struct {
 	executor *choice
 	// dated reads the order of a table's schemas even where the plan has no need of it.
 	dated  bool
-	opened closers
+	opened project.Closers
 }
 
 func workspaceFlags(cmd *cobra.Command) *workspace {
@@ -50,9 +49,7 @@ func workspaceFlags(cmd *cobra.Command) *workspace {
 	return w
 }
 
-func today() time.Time { return time.Now().UTC().Truncate(24 * time.Hour) }
-
-func (w *workspace) close() { w.opened.close() }
+func (w *workspace) close() { w.opened.Close() }
 
 // worked is a table, and the options that mean it alone.
 type worked struct {
@@ -62,7 +59,7 @@ type worked struct {
 
 // tables reads and plans the tables that opts mean.
 func (w *workspace) tables(ctx context.Context, opts project.Options) ([]worked, error) {
-	tables, err := project.Load(ctx, w.opened.track(opts))
+	tables, err := project.Load(ctx, w.opened.Track(opts))
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +72,7 @@ func (w *workspace) tables(ctx context.Context, opts project.Options) ([]worked,
 		w.opened = append(w.opened, executor)
 		own := opts
 		if len(tables) > 1 {
-			own.Names, own.Table = []string{t.Settings.Name}, ""
+			own = opts.Only(t)
 		}
 		replan := func(ctx context.Context) (*planner.Plan, error) { return w.replan(ctx, own, t.Settings, executor) }
 		all[i] = worked{&drive.Table{Executor: executor, Replan: replan}, own}
@@ -92,9 +89,9 @@ func (w *workspace) replan(ctx context.Context, opts project.Options, first conf
 		opts.Now = today()
 	}
 	// A run plans many times, and a database allows only so many connections.
-	var opened closers
-	defer opened.close()
-	tables, err := project.Load(ctx, opened.track(opts))
+	var opened project.Closers
+	defer opened.Close()
+	tables, err := project.Load(ctx, opened.Track(opts))
 	if err != nil {
 		return nil, err
 	}
@@ -167,7 +164,7 @@ func (w *workspace) open(t *project.Table) (execute.Executor, error) {
 		return unplaced{embedded.Open(embedded.Options{})}, nil
 	} else if name == ddl.Embedded {
 		storage, err := c.Storage.Resolve()
-		if err != nil && !strings.Contains(t.Settings.From, ":") { // a local table needs none of its secrets
+		if err != nil && !project.Remote(from) { // a local table needs none of its secrets
 			storage, err = nil, nil
 		}
 		return embedded.Open(embedded.Options{Source: t.Settings.From, Read: t.Project().Source(source.Options{}), Storage: storage}), err

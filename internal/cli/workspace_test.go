@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/stretchr/testify/require"
 
-	"lakeplan/internal/config"
 	"lakeplan/internal/laketest"
 	"lakeplan/lakeschema/source"
 )
@@ -29,7 +28,7 @@ func TestPlanningAgainTakesTheNewDayAndKeepsNoConnection(t *testing.T) {
 	w.opts.Config, w.opts.Names = filepath.Join(laketest.Root(t), "testdata", "demo"), []string{"shop.orders"}
 	began := time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC)
 	w.opts.Now = began
-	w.opts.Connect = func(*config.Config) source.Options {
+	w.opts.Connect = func(source.Settings) source.Options {
 		open++
 		return source.Options{Services: map[string]source.Service{"counted": countedService{open: &open}}}
 	}

@@ -2,6 +2,7 @@ package drift
 
 import (
 	"fmt"
+	"path/filepath"
 
 	"lakeplan/internal/drift/survey"
 	"lakeplan/internal/history"
@@ -53,32 +54,13 @@ func (j *judgement) takeBack() (actions []survey.Action) {
 
 // inspectCommand names the config for a table that cannot be reached without it.
 func (j *judgement) inspectCommand(more ...string) string {
-	args := append([]string{"inspect", j.Location}, more...)
+	args := append([]string{"lakeplan", "inspect", filepath.ToSlash(j.Location)}, more...)
 	for _, flag := range [][2]string{{"-c", j.Config}, {"--env", j.Env}} {
 		if flag[1] != "" && project.Remote(j.Location) {
 			args = append(args, flag[:]...)
 		}
 	}
-	return command(args...)
+	return shell.Line(args...)
 }
 
-func (j *judgement) planCommand() string {
-	args := []string{"plan"}
-	if name := j.table.Settings.Name; name != "" {
-		args = append(args, name)
-	}
-	for _, flag := range [][2]string{{"--from", j.From}, {"--to", j.To}, {"-c", j.Config}, {"--env", j.Env}, {"--engine", j.Engine}, {"--declared", j.Declared}} {
-		if flag[1] != "" {
-			args = append(args, flag[:]...)
-		}
-	}
-	for _, file := range j.Intents {
-		args = append(args, "--intents", file)
-	}
-	for _, path := range j.Lineage {
-		args = append(args, "--lineage", path)
-	}
-	return command(args...)
-}
-
-func command(args ...string) string { return "lakeplan " + shell.Line(args...) }
+func (j *judgement) planCommand() string { return j.Options.Only(j.table).Command("plan") }

@@ -12,9 +12,9 @@ import (
 
 	"lakeplan/internal/config"
 	"lakeplan/internal/drift/survey"
+	"lakeplan/internal/lakepath"
 	"lakeplan/internal/project"
 	"lakeplan/lakeschema"
-	"lakeplan/lakeschema/store"
 	"lakeplan/lineage"
 	"lakeplan/lineage/sources"
 )
@@ -52,7 +52,11 @@ func Run(ctx context.Context, opts Options) (*survey.Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &run{opts, p, len(p.Config.Lineage)+len(opts.Lineage) > 0, project.Workers(lake.Tables, lake.Others...), map[string]int{}, map[string]bool{}}
+	if slices.ContainsFunc(lake.Tables, func(t *project.Table) bool { return t.Settings.To == "" }) {
+		return nil, project.ErrNoDesired
+	}
+	r := &run{Options: opts, project: p, lineage: len(p.Config.Lineage)+len(opts.Lineage) > 0,
+		workers: project.Workers(lake.Tables, lake.Others...), users: map[string]int{}, ids: map[string]bool{}}
 	for _, t := range p.Config.Tables {
 		r.users[t.To]++
 		r.ids[idOf(t.Name)] = true
@@ -233,8 +237,8 @@ func (s *subject) newEntry() *survey.Table {
 		return entry
 	}
 	settings := &s.listed.Settings
-	from := store.Redact(settings.From)
-	entry.Name, entry.Owner, entry.Location, entry.Desired = cmp.Or(s.listed.Name, from), settings.Owner, from, store.Redact(settings.To)
+	from := lakepath.Redact(settings.From)
+	entry.Name, entry.Owner, entry.Location, entry.Desired = cmp.Or(s.listed.Name, from), settings.Owner, from, lakepath.Redact(settings.To)
 	if entry.ID = idOf(cmp.Or(settings.Name, s.listed.Name)); entry.ID == "" {
 		entry.ID = survey.FolderID + s.placeOf(from)
 	}
@@ -247,6 +251,7 @@ func (r *run) placeOf(location string) string {
 	if project.Remote(location) {
 		return location
 	}
+	location = project.LocalPath(location)
 	place, _ := filepath.Abs(location)
 	home, _ := filepath.Abs(filepath.Dir(cmp.Or(r.project.Config.File, config.DefaultFile)))
 	if below, err := filepath.Rel(home, place); err == nil && (filepath.IsLocal(below) || !filepath.IsAbs(location) && r.project.Config.File != "") {

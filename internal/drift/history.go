@@ -9,10 +9,11 @@ import (
 
 	"lakeplan/internal/format/iceberg"
 	"lakeplan/internal/history"
+	"lakeplan/internal/known"
+	"lakeplan/internal/lakepath"
 	"lakeplan/internal/project"
 	"lakeplan/lakeschema"
 	"lakeplan/lakeschema/source"
-	"lakeplan/lakeschema/store"
 )
 
 // History reads the past of the tables that the options mean. With patterns it keeps only the fields
@@ -41,7 +42,7 @@ func History(ctx context.Context, opts Options, patterns []string) (*history.Sea
 		return err
 	}, func(i int, err error) {
 		if place := places[i]; err != nil {
-			place.Location = store.Redact(place.Location)
+			place.Location = lakepath.Redact(place.Location)
 			found[i] = &history.Table{Name: cmp.Or(place.Name, place.Location), Location: place.Location, Error: err.Error(), Fields: []*history.Field{}}
 		} else if found[i] != nil {
 			found[i].Release()
@@ -55,6 +56,11 @@ func History(ctx context.Context, opts Options, patterns []string) (*history.Sea
 	}
 	search := &history.Search{Patterns: patterns, Tables: slices.DeleteFunc(found, func(t *history.Table) bool { return t == nil })}
 	search.Searched = len(places) - search.Unread()
+	for _, f := range lake.Others {
+		if f.Err != nil {
+			search.Unsearched++
+		}
+	}
 	slices.SortStableFunc(search.Tables, func(a, b *history.Table) int { return strings.Compare(a.Name, b.Name) })
 	return search, nil
 }
@@ -68,7 +74,7 @@ func searchHistory(ctx context.Context, p *project.Project, place project.Found,
 	}
 	matched := h.Keep(pattern.Matches)
 	// Iceberg's newest metadata has all the schemas that it keeps.
-	if h.Format != "" && !project.PlainFormat(h.Format) && (matched || h.Format != iceberg.Format) {
+	if h.Format != "" && !known.FormatNamed(h.Format).Plain && (matched || h.Format != iceberg.Format) {
 		if h, err = readHistory(ctx, p, place, true); err != nil {
 			return nil, err
 		}

@@ -8,10 +8,10 @@ import (
 	"slices"
 
 	"lakeplan/internal/drift/survey"
+	"lakeplan/internal/lakepath"
 	"lakeplan/internal/project"
+	"lakeplan/internal/tablename"
 	"lakeplan/lakeschema"
-	"lakeplan/lakeschema/catalog/directory"
-	"lakeplan/lineage"
 )
 
 // projectOf returns a config's path in its git repository, which is the same in every checkout. It
@@ -49,7 +49,7 @@ func (r *run) checkPrevious(lake project.Lake) error {
 	return nil
 }
 
-func idOf(name string) string { return lakeschema.FoldName(lineage.SplitName(name).String()) }
+func idOf(name string) string { return lakeschema.FoldName(tablename.Split(name).String()) }
 
 func homeOf(t *lakeschema.Table) string {
 	if t == nil || t.Location == "" {
@@ -66,8 +66,8 @@ func withoutDoubles(subjects []*subject) []*subject {
 		switch {
 		case s.home == "":
 		case s.found != nil:
-			inCatalog[s.home] = inCatalog[s.home] || directory.Is(s.found.Location)
-		case directory.Is(s.listed.Settings.From):
+			inCatalog[s.home] = inCatalog[s.home] || lakepath.InCatalog(s.found.Location)
+		case lakepath.InCatalog(s.listed.Settings.From):
 			listedInCatalog[s.home] = true
 		default:
 			listedFolder[s.home] = true
@@ -77,7 +77,7 @@ func withoutDoubles(subjects []*subject) []*subject {
 		switch {
 		case s.found == nil || s.found.Err != nil:
 			return false
-		case directory.Is(s.found.Location):
+		case lakepath.InCatalog(s.found.Location):
 			return listedFolder[s.home]
 		}
 		folder := project.Home(s.found.Location)

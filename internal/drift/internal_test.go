@@ -97,10 +97,6 @@ func TestReadyBy(t *testing.T) {
 	}
 }
 
-func TestCommandsAreQuotedForTheShell(t *testing.T) {
-	assert.Equal(t, `lakeplan plan a.b 'a$(id)b' 'it'\''s' ''`, command("plan", "a.b", "a$(id)b", "it's", ""))
-}
-
 func TestAFinishedPhaseIsNotOffered(t *testing.T) {
 	m := planner.Migration{Verb: lakeschema.Retire, Stage: lakeschema.Cutover, Gates: map[lakeschema.Phase]planner.Gate{lakeschema.Cutover: {}, lakeschema.ContractPhase: {}}}
 	assert.Equal(t, "cutover may run; contract is closed: its intent needs stage: contract", waits(m))

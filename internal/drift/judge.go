@@ -11,9 +11,11 @@ import (
 	"lakeplan/internal/drift/rules"
 	"lakeplan/internal/drift/survey"
 	"lakeplan/internal/history"
+	"lakeplan/internal/known"
+	"lakeplan/internal/lakepath"
 	"lakeplan/internal/project"
+	"lakeplan/internal/tablename"
 	"lakeplan/lakeschema"
-	"lakeplan/lakeschema/catalog/directory"
 	"lakeplan/lakeschema/source"
 	"lakeplan/lineage"
 	"lakeplan/planner"
@@ -49,7 +51,7 @@ func (j *judgement) first(words ...string) bool {
 // more is whatever tells it from others of that rule and path, and must not change with the day.
 func (j *judgement) raise(rule string, path lakeschema.Path, message string, more ...string) string {
 	severity := lakeschema.Error // a reader's rule
-	if i := slices.IndexFunc(rules.All, func(r planner.Rule) bool { return r.ID == rule }); i >= 0 {
+	if i := slices.IndexFunc(rules.All, func(r lakeschema.Rule) bool { return r.ID == rule }); i >= 0 {
 		severity = cmp.Or(j.severities[rule], rules.All[i].Severity)
 	}
 	fingerprint := survey.Fingerprint(j.ID, rule, path, more...)
@@ -65,8 +67,10 @@ func (j *judgement) raise(rule string, path lakeschema.Path, message string, mor
 func (s *subject) fail(err error) {
 	j := judgement{Table: s.newEntry(), run: s.run}
 	j.Status, j.Error = survey.Error, err.Error()
-	// One stray file can make a folder of tables look like a dataset.
-	j.Unsearched = s.found != nil && (s.found.Err != nil || project.PlainFormat(s.found.Format))
+	if f := s.found; f != nil {
+		j.Unsearched = f.Err != nil
+		j.HidesTables = j.Unsearched || known.FormatNamed(f.Format).Plain // one stray file can make a folder of tables look like a dataset
+	}
 	if s.listed != nil && j.Owner == "" && j.Desired != "" && !project.Remote(j.Desired) {
 		// The notice must still reach the owner whom the contract names.
 		if desired, err := source.Open(context.Background(), j.Desired, source.Options{}); err == nil {
@@ -152,8 +156,8 @@ func (s *subject) judge(t *project.Table) *judgement {
 // name is each environment's own, and a file that several tables share may have a name that is none's.
 func (j *judgement) compareNames(aliases []string) {
 	t := j.table
-	written, actual := lineage.SplitName(t.DesiredName), lineage.SplitName(t.Name)
-	if from := t.Settings.From; t.Settings.Name == "" && j.Options.Table == "" && !directory.Is(from) {
+	written, actual := tablename.Split(t.DesiredName), tablename.Split(t.Name)
+	if from := t.Settings.From; t.Settings.Name == "" && j.Options.Table == "" && !lakepath.InCatalog(from) {
 		actual = project.FolderName(project.Home(from)) // Name is the desired schema's own
 	}
 	shared := min(len(written), len(actual), 2)
@@ -177,7 +181,7 @@ func (j *judgement) compare() {
 	}
 	// The data files of a table that has lost its metadata read as plain files. The other way round is no
 	// drift, since USING parquet makes an Iceberg table in an Iceberg catalog.
-	if want := cmp.Or(j.table.Request.Desired.Format, j.table.Settings.Format); j.current.Can.PlainFiles && !slices.Contains([]string{"", "parquet", "orc"}, want) {
+	if want := cmp.Or(j.table.Request.Desired.Format, j.table.Settings.Format); j.current.Can.PlainFiles && want != "" && !known.FormatNamed(want).Plain {
 		drifted = true
 		j.affect(nil, j.raise(rules.Drifted, nil, fmt.Sprintf("is %s in git, but only plain %s files are at %s", want, j.Format, j.Location), "format"))
 	}

@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	"lakeplan/internal/format/iceberg"
+	"lakeplan/internal/lakepath"
 	"lakeplan/internal/project"
 	"lakeplan/lakeschema"
 	"lakeplan/lakeschema/source"
-	"lakeplan/lakeschema/store"
 )
 
 // lakeOf returns the project's lake, with an error for each warehouse that holds no file. That is how
@@ -23,7 +23,7 @@ func lakeOf(ctx context.Context, p *project.Project, warehouses []string) (proje
 		return lake, err
 	}
 	for _, pattern := range slices.Concat(p.Config.Warehouses, warehouses) {
-		dirs, _ := filepath.Glob(pattern) // Lake has reported a pattern that matches nothing
+		dirs, _ := filepath.Glob(project.LocalPath(pattern)) // Lake has reported a pattern that matches nothing
 		if len(dirs) > 0 && !slices.ContainsFunc(dirs, holdsFile) && !slices.ContainsFunc(lake.Others, func(f project.Found) bool { return f.Location == pattern }) {
 			lake.Others = append(lake.Others, project.Found{Name: pattern, Location: pattern, Err: &lakeschema.InputError{
 				Pos: lakeschema.Position{File: pattern}, Problem: "the warehouse is empty", Remedy: "check that its volume is mounted, or leave it out until it has a table"}})
@@ -45,11 +45,8 @@ func holdsFile(dir string) bool {
 
 // outdated says so if a table was named by a metadata file, and the newest in its folder has other fields.
 func outdated(ctx context.Context, p *project.Project, location string, t *lakeschema.Table) string {
-	if local, ok := store.LocalPath(location); ok {
-		location = local
-	}
-	dir, name := store.Split(location)
-	if t == nil || !iceberg.IsMetadataFile(name) || filepath.Base(dir) != "metadata" {
+	dir, name := lakepath.Split(project.LocalPath(location))
+	if _, folder := lakepath.Split(dir); t == nil || !iceberg.IsMetadataFile(name) || folder != "metadata" {
 		return ""
 	}
 	// Naming a file is the way round a newest one that is damaged.
@@ -57,5 +54,6 @@ func outdated(ctx context.Context, p *project.Project, location string, t *lakes
 	if err != nil || newest.History.LastID == t.History.LastID && lakeschema.StructOf(newest.Fields...).String() == lakeschema.StructOf(t.Fields...).String() {
 		return ""
 	}
-	return name + " was read, but the newest metadata, " + filepath.Base(newest.Pos.File) + ", has other fields; name the table's folder"
+	_, newestName := lakepath.Split(newest.Pos.File)
+	return name + " was read, but the newest metadata, " + newestName + ", has other fields; name the table's folder"
 }

@@ -99,6 +99,8 @@ type Search struct {
 	// Searched counts the tables that were read, also those with no such field.
 	Searched int      `json:"searched"`
 	Tables   []*Table `json:"tables"`
+	// Unsearched counts those of Tables that are no table, but a location in which none could be looked for.
+	Unsearched int `json:"-"`
 }
 
 // Unread counts the tables and folders that could not be read.

@@ -4,15 +4,15 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
 	"lakeplan/internal/config"
+	"lakeplan/internal/lakepath"
+	"lakeplan/internal/tablename"
 	"lakeplan/lakeschema"
-	"lakeplan/lakeschema/catalog/directory"
-	"lakeplan/lakeschema/store"
-	"lakeplan/lineage"
 )
 
 // Tables returns the tables that the options mean, not yet read.
@@ -24,7 +24,7 @@ func (p *Project) Tables() ([]*Table, error) {
 		}
 		for _, location := range []string{p.opts.From, p.opts.To} {
 			if Remote(location) && IsPattern(location) {
-				return nil, &lakeschema.InputError{Pos: lakeschema.Position{File: store.Redact(location)}, Problem: "this is a pattern, and one table is needed",
+				return nil, &lakeschema.InputError{Pos: lakeschema.Position{File: lakepath.Redact(location)}, Problem: "this is a pattern, and one table is needed",
 					Remedy: "name the table; plan, check, drift, history and init take a pattern as their argument"}
 			}
 		}
@@ -90,14 +90,14 @@ func (p *Project) entries(names []string) ([]*config.Table, error) {
 
 // matching returns the config's tables that a remote location or a pattern covers, and none for a name.
 func (p *Project) matching(pattern string) (entries []*config.Table) {
-	if !Remote(pattern) && !directory.Wild(pattern) {
+	if !Remote(pattern) && !lakepath.Wild(pattern) {
 		return nil
 	}
-	levels := lineage.SplitName(pattern)
+	levels := tablename.Split(pattern)
 	for i := range p.Config.Tables {
 		entry := &p.Config.Tables[i]
-		named := func(name string) bool { return slices.EqualFunc(levels, lineage.SplitName(name), directory.Matches) }
-		if covers(pattern, entry.From) && strings.ContainsAny(pattern, ":/") || named(entry.Name) || named(entry.SQLName) {
+		named := func(name string) bool { return slices.EqualFunc(levels, tablename.Split(name), lakepath.Matches) }
+		if covers(pattern, entry.From) && strings.ContainsAny(filepath.ToSlash(pattern), ":/") || named(entry.Name) || named(entry.SQLName) {
 			entries = append(entries, entry)
 		}
 	}
@@ -107,7 +107,7 @@ func (p *Project) matching(pattern string) (entries []*config.Table) {
 var errNoProject = errors.New("no table is given, and no " + config.DefaultFile + " is found; name the table with --from or a config with -c, or write one with `lakeplan init`")
 
 func (p *Project) entryNamed(name string) (*config.Table, error) {
-	switch name = store.Redact(name); {
+	switch name = lakepath.Redact(name); {
 	case p.Config.File == "":
 		return nil, fmt.Errorf("there is no %s in which to find the table %q; name a config with -c, or the table with --from", config.DefaultFile, name)
 	case Remote(name):

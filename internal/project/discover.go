@@ -7,14 +7,16 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 
+	"lakeplan/internal/format/formats"
+	"lakeplan/internal/known"
+	"lakeplan/internal/lakepath"
 	"lakeplan/lakeschema"
-	"lakeplan/lakeschema/catalog/directory"
-	"lakeplan/lakeschema/source"
 	"lakeplan/lakeschema/store"
 )
 
@@ -53,15 +55,15 @@ func byLocation(found []Found) []Found {
 }
 
 // discover is Discover for one pattern, but does not look at or into the locations that are known.
-func (p *Project) discover(ctx context.Context, pattern string, known func(location string) bool) ([]Found, error) {
-	if directory.Is(pattern) {
-		return p.listCatalog(ctx, pattern, known)
+func (p *Project) discover(ctx context.Context, pattern string, listed func(location string) bool) ([]Found, error) {
+	if lakepath.InCatalog(pattern) {
+		return p.listCatalog(ctx, pattern, listed)
 	}
-	s := &search{ctx: ctx, store: store.OrLocal(p.access.Store), known: known, links: map[string]bool{},
-		slots: make(chan struct{}, workers(store.Remote(pattern)))}
-	dirs, err := s.folders(localPath(pattern))
+	s := &search{ctx: ctx, store: lakepath.OrLocal(p.access.Store), listed: listed, links: map[string]bool{},
+		slots: make(chan struct{}, workers(lakepath.Remote(pattern)))}
+	dirs, err := s.folders(LocalPath(pattern))
 	if err == nil && len(dirs) == 0 {
-		err = &lakeschema.InputError{Pos: lakeschema.Position{File: store.Redact(pattern)}, Problem: "no folder is there",
+		err = &lakeschema.InputError{Pos: lakeschema.Position{File: lakepath.Redact(pattern)}, Problem: "no folder is there",
 			Remedy: "name a warehouse's folder, or a pattern such as warehouse/*"}
 	}
 	if err != nil {
@@ -70,13 +72,13 @@ func (p *Project) discover(ctx context.Context, pattern string, known func(locat
 	return byLocation(s.visitAll(dirs).found), ctx.Err()
 }
 
-func (p *Project) listCatalog(ctx context.Context, pattern string, known func(location string) bool) (found []Found, err error) {
+func (p *Project) listCatalog(ctx context.Context, pattern string, listed func(location string) bool) (found []Found, err error) {
 	if p.Catalogs() == nil {
 		return nil, &lakeschema.InputError{Pos: lakeschema.Position{File: pattern}, Problem: "this command does not reach catalogs"}
 	}
 	entries, err := p.Catalogs().Tables(ctx, pattern)
 	for _, e := range entries {
-		if e.Err != nil || !known(e.String()) {
+		if e.Err != nil || !listed(e.String()) {
 			found = append(found, Found{Location: e.String(), Name: e.Name.String(), Err: e.Err})
 		}
 	}
@@ -87,9 +89,9 @@ func hidden(name string) bool { return strings.HasPrefix(name, ".") || strings.H
 
 // search is one pattern on its way through folders.
 type search struct {
-	ctx   context.Context
-	store store.Store
-	known func(dir string) bool
+	ctx    context.Context
+	store  store.Store
+	listed func(dir string) bool
 	// root is the folder from which names count.
 	root  string
 	slots chan struct{}
@@ -102,7 +104,7 @@ type search struct {
 // folders returns those that a pattern matches, and sets the root.
 func (s *search) folders(pattern string) (dirs []string, err error) {
 	const wildcards = "*?["
-	if !store.Remote(pattern) {
+	if !lakepath.Remote(pattern) {
 		if s.root = filepath.Clean(pattern); isDir(s.root) {
 			return []string{s.root}, nil
 		}
@@ -114,8 +116,8 @@ func (s *search) folders(pattern string) (dirs []string, err error) {
 	}
 	var levels []string
 	// A query is no pattern. The store refuses it, and does not repeat it.
-	for s.root = strings.TrimRight(pattern, "/"); strings.ContainsAny(s.root, wildcards) && store.Redact(pattern) == pattern; {
-		parent, name := store.Split(s.root)
+	for s.root = strings.TrimRight(pattern, "/"); strings.ContainsAny(s.root, wildcards) && lakepath.Redact(pattern) == pattern; {
+		parent, name := lakepath.Split(s.root)
 		if name == "" {
 			return nil, &lakeschema.InputError{Pos: lakeschema.Position{File: pattern}, Problem: "a bucket cannot be a pattern", Remedy: "list each bucket"}
 		}
@@ -134,8 +136,8 @@ func (s *search) folders(pattern string) (dirs []string, err error) {
 				if err != nil {
 					return nil, err
 				}
-				if matched, _ := filepath.Match(level, entry.Name); matched && entry.Dir && !hidden(entry.Name) {
-					matches = append(matches, store.Join(dir, entry.Name))
+				if matched, _ := path.Match(level, entry.Name); matched && entry.Dir && !hidden(entry.Name) {
+					matches = append(matches, lakepath.Join(dir, entry.Name))
 				}
 			}
 		}
@@ -144,8 +146,8 @@ func (s *search) folders(pattern string) (dirs []string, err error) {
 	return dirs, nil
 }
 
-func isDir(path string) bool {
-	info, err := os.Stat(path)
+func isDir(name string) bool {
+	info, err := os.Stat(name)
 	return err == nil && info.IsDir()
 }
 
@@ -175,15 +177,15 @@ func (s *search) visitAll(dirs []string) (all sight) {
 }
 
 func (s *search) visit(dir string) sight {
-	if s.ctx.Err() != nil || s.known(dir) {
+	if s.ctx.Err() != nil || s.listed(dir) {
 		return sight{certain: true}
 	}
 	here := Found{Location: dir, Name: s.name(dir)}
-	if here.Format, here.Err = source.FormatOf(s.ctx, s.store, dir); here.Err != nil {
+	if here.Format, here.Err = formats.Of(s.ctx, s.store, dir); here.Err != nil {
 		here.Err = fmt.Errorf("cannot look for tables: %w", here.Err)
 		return sight{found: []Found{here}}
 	}
-	if here.Format != "" && !PlainFormat(here.Format) {
+	if here.Format != "" && !known.FormatNamed(here.Format).Plain {
 		return sight{[]Found{here}, true}
 	}
 	children, file, faults := s.list(here)
@@ -195,7 +197,7 @@ func (s *search) visit(dir string) sight {
 	case !holdsTables:
 		return sight{found: []Found{here}}
 	case file != "":
-		beneath.found = append(beneath.found, Found{Location: store.Join(dir, file), Name: s.name(store.Join(dir, file)), Format: here.Format, Stray: true})
+		beneath.found = append(beneath.found, Found{Location: lakepath.Join(dir, file), Name: s.name(lakepath.Join(dir, file)), Format: here.Format, Stray: true})
 	default:
 		here.Err = errors.New("this folder has both tables and the partitions of a table; move one of the two")
 		beneath.found = append(beneath.found, here)
@@ -204,27 +206,24 @@ func (s *search) visit(dir string) sight {
 	return beneath
 }
 
-// PlainFormat reports whether a table of this format is nothing but its data files.
-func PlainFormat(format string) bool { return format == "parquet" || format == "orc" }
-
 // list returns the folders to search in a folder, the first of its files that is named as data, and
 // whatever could not be looked at.
 func (s *search) list(at Found) (children []string, file string, faults []Found) {
 	for entry, err := range s.store.List(s.ctx, at.Location, store.Listing{NamesOnly: true}) {
-		child := store.Join(at.Location, entry.Name)
+		child := lakepath.Join(at.Location, entry.Name)
 		switch {
 		case err != nil:
 			faults = append(faults, Found{Location: at.Location, Name: at.Name, Err: fmt.Errorf("cannot look for tables: %w", err)})
 		case hidden(entry.Name), at.Format != "" && entry.Dir && strings.Contains(entry.Name, "="):
 		case entry.Dir:
-			if store.Remote(child) || s.follows(child) {
+			if lakepath.Remote(child) || s.follows(child) {
 				children = append(children, child)
 			}
 		case at.Format != "":
 			if named := strings.HasSuffix(entry.Name, "."+at.Format); (named || filepath.Ext(entry.Name) == "") && (file == "" || named && filepath.Ext(file) == "") {
 				file = entry.Name
 			}
-		case !store.Remote(child):
+		case !lakepath.Remote(child):
 			// A link to a volume that is not mounted may stand for any number of tables.
 			if _, err := os.Stat(child); err != nil {
 				faults = append(faults, Found{Location: child, Name: s.name(child), Err: fmt.Errorf("cannot follow the link: %w", err)})
@@ -258,11 +257,12 @@ func (s *search) follows(link string) bool {
 }
 
 func (s *search) name(dir string) string {
-	below, err := filepath.Rel(s.root, dir)
-	if err != nil || below == "." {
-		below = ""
+	below := strings.TrimPrefix(dir, s.root)
+	if !lakepath.Remote(dir) {
+		below, _ = filepath.Rel(s.root, dir) // a folder that is not beneath the root has only its own name
+		below = filepath.ToSlash(below)
 	}
-	names := lakeschema.Path(strings.FieldsFunc(filepath.ToSlash(below), func(r rune) bool { return r == '/' }))
+	names := lakeschema.Path(strings.FieldsFunc(below, func(r rune) bool { return r == '/' }))
 	if len(names) < 2 {
 		return FolderName(dir).String()
 	}

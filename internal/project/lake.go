@@ -3,11 +3,12 @@ package project
 import (
 	"context"
 	"errors"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"lakeplan/internal/config"
-	"lakeplan/lakeschema/store"
+	"lakeplan/internal/lakepath"
 )
 
 // Lake is what a command on many tables covers. None of it has been read.
@@ -44,7 +45,7 @@ func (p *Project) Lake(ctx context.Context, warehouses []string) (lake Lake, err
 }
 
 func isWarehouse(name string) bool {
-	return IsPattern(name) && (Remote(name) || strings.Contains(name, "/"))
+	return IsPattern(name) && (Remote(name) || strings.Contains(filepath.ToSlash(name), "/"))
 }
 
 func (p *Project) confinedLake(ctx context.Context) (lake Lake, err error) {
@@ -72,7 +73,7 @@ func (p *Project) others(ctx context.Context, patterns []string) []Found {
 	for _, pattern := range patterns {
 		found, err := p.discover(ctx, pattern, func(location string) bool { return listed[Home(location)] })
 		if others = append(others, found...); err != nil {
-			others = append(others, Found{Location: store.Redact(pattern), Name: store.Redact(pattern), Err: err})
+			others = append(others, Found{Location: lakepath.Redact(pattern), Name: lakepath.Redact(pattern), Err: err})
 		}
 	}
 	if len(others) == 0 {
@@ -87,7 +88,7 @@ func (p *Project) others(ctx context.Context, patterns []string) []Found {
 		dir := realPath(placeOf(f.Location))
 		twice := seen[dir]
 		seen[dir] = true
-		for parent, _ := store.Split(dir); !taken[dir] && dir != parent; parent, _ = store.Split(dir) {
+		for parent, _ := lakepath.Split(dir); !taken[dir] && dir != parent; parent, _ = lakepath.Split(dir) {
 			dir = parent
 		}
 		return twice || taken[dir] && f.Err == nil

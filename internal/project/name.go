@@ -2,14 +2,17 @@ package project
 
 import (
 	"cmp"
-	"path/filepath"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
 
+	"lakeplan/internal/format/iceberg"
+	"lakeplan/internal/lakepath"
+	"lakeplan/internal/tablename"
 	"lakeplan/lakeschema"
 	"lakeplan/lakeschema/catalog/directory"
-	"lakeplan/lineage"
+	"lakeplan/lakeschema/registry"
 )
 
 // name settles the name in SQL, from the first of the schemas that has one, and gives it to all.
@@ -49,26 +52,24 @@ func (t *Table) catalogName() string {
 }
 
 // lastName returns a table's name without its catalog and database, in the case in which names are compared.
-func lastName(name string) string { return lakeschema.FoldName(lineage.SplitName(name).Last()) }
+func lastName(name string) string { return lakeschema.FoldName(tablename.Split(name).Last()) }
 
 // otherTable reports whether a qualified name differs from the settled one in more than its catalog.
 func otherTable(name, settled string) bool {
-	a, b := lineage.SplitName(name), lineage.SplitName(settled)
+	a, b := tablename.Split(name), tablename.Split(settled)
 	return len(a) >= 2 && !a[len(a)-2:].Equal(b[max(len(b)-2, 0):])
 }
 
 // nameFrom returns the name of the folder or file that a table was read from.
 func nameFrom(location string) string {
-	if strings.HasPrefix(location, "registry:") {
+	if registry.Is(location) {
 		location, _, _ = strings.Cut(location, "@")
 	}
-	if abs, err := filepath.Abs(location); err == nil {
-		location = abs
+	dir, name := lakepath.Split(placeOf(location))
+	if table, folder := lakepath.Split(dir); folder == "metadata" && iceberg.IsMetadataFile(name) {
+		_, name = lakepath.Split(table)
 	}
-	if dir := filepath.Dir(location); filepath.Base(dir) == "metadata" && strings.Contains(filepath.Base(location), ".metadata.json") {
-		location = filepath.Dir(dir)
-	}
-	name, _, _ := strings.Cut(strings.TrimLeft(filepath.Base(location), "."), ".")
+	name, _, _ = strings.Cut(strings.TrimLeft(name, "."), ".")
 	return lakeschema.Path{cmp.Or(name, "table")}.String()
 }
 
@@ -77,11 +78,14 @@ var uniqueSuffix = regexp.MustCompile(`-[0-9a-f]{32}$`)
 
 // FolderName returns the name that a table's own folder suggests, with its database if that is plain.
 func FolderName(dir string) lakeschema.Path {
-	dir = placeOf(dir)
-	if parent := filepath.Dir(dir); strings.HasSuffix(parent, ".db") {
-		return tidy(lakeschema.Path{filepath.Base(parent), filepath.Base(dir)})
+	parent, name := lakepath.Split(placeOf(dir))
+	if name == "" { // a bucket
+		return lakeschema.Path{path.Base(parent)}
 	}
-	return tidy(lakeschema.Path{filepath.Base(dir)})
+	if _, database := lakepath.Split(parent); strings.HasSuffix(database, ".db") {
+		return tidy(lakeschema.Path{database, name})
+	}
+	return tidy(lakeschema.Path{name})
 }
 
 func tidy(names lakeschema.Path) lakeschema.Path {

@@ -3,19 +3,21 @@ package project
 import (
 	"cmp"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"lakeplan/internal/format/iceberg"
+	"lakeplan/internal/lakepath"
 	"lakeplan/lakeschema"
 	"lakeplan/lakeschema/catalog/directory"
-	"lakeplan/lakeschema/store"
+	"lakeplan/lakeschema/registry"
 )
 
 // Remote reports whether a location is a URL, or a name in a catalog or a registry.
 func Remote(location string) bool {
-	return store.Remote(location) || directory.Is(location) || strings.HasPrefix(location, "registry:")
+	return lakepath.Remote(location) || lakepath.InCatalog(location) || registry.Is(location)
 }
 
 // IsPattern reports whether a location may stand for several tables.
@@ -23,13 +25,13 @@ func IsPattern(location string) bool {
 	if l, err := directory.Parse(location); err == nil {
 		return l.IsPattern()
 	}
-	return directory.Wild(store.Redact(location)) && !exists(location)
+	return lakepath.Wild(lakepath.Redact(location)) && !exists(location)
 }
 
-// localPath turns a file URL into a path, and leaves any other location as it is.
-func localPath(location string) string {
-	if path, ok := store.LocalPath(location); ok {
-		return path
+// LocalPath turns a file URL into a path, and leaves any other location as it is.
+func LocalPath(location string) string {
+	if local, ok := lakepath.LocalPath(location); ok {
+		return local
 	}
 	return location
 }
@@ -46,7 +48,7 @@ func placeOf(location string) string {
 		}
 		return strings.TrimRight(location, "/")
 	}
-	abs, err := filepath.Abs(localPath(location))
+	abs, err := filepath.Abs(LocalPath(location))
 	if err != nil {
 		return filepath.Clean(location)
 	}
@@ -57,13 +59,13 @@ func placeOf(location string) string {
 // or its name in any case.
 func Home(location string) string {
 	place := placeOf(location)
-	if directory.Is(place) {
+	if lakepath.InCatalog(place) {
 		return lakeschema.FoldName(place)
 	}
-	if dir, name := store.Split(place); iceberg.IsMetadataFile(name) {
+	if dir, name := lakepath.Split(place); iceberg.IsMetadataFile(name) {
 		place = dir
 	}
-	if dir, name := store.Split(place); name == "metadata" && (Remote(place) || holdsMetadata(place)) {
+	if dir, name := lakepath.Split(place); name == "metadata" && (Remote(place) || holdsMetadata(place)) {
 		return dir
 	}
 	return place
@@ -80,14 +82,14 @@ func covers(pattern, location string) bool {
 		l, err := directory.Parse(location)
 		return err == nil && p.Covers(l)
 	}
-	if location == "" || directory.Is(location) {
+	if location == "" || lakepath.InCatalog(location) {
 		return false
 	}
 	for pattern, place := placeOf(pattern), Home(location); ; {
-		if matched, _ := filepath.Match(pattern, place); matched {
+		if matched, _ := path.Match(filepath.ToSlash(pattern), filepath.ToSlash(place)); matched {
 			return true
 		}
-		dir, _ := store.Split(place)
+		dir, _ := lakepath.Split(place)
 		if dir == place {
 			return false
 		}
@@ -100,17 +102,17 @@ func samePlace(a, b string) bool {
 	case a == "" || b == "":
 		return false
 	case Remote(a) || Remote(b):
-		return Home(a) == Home(b) && (directory.Is(a) || placeOf(a) == placeOf(b))
+		return Home(a) == Home(b) && (lakepath.InCatalog(a) || placeOf(a) == placeOf(b))
 	}
-	infoA, errA := os.Stat(localPath(a))
-	infoB, errB := os.Stat(localPath(b))
+	infoA, errA := os.Stat(LocalPath(a))
+	infoB, errB := os.Stat(LocalPath(b))
 	return filepath.Clean(a) == filepath.Clean(b) || errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
 
-func realPath(path string) string {
-	if Remote(path) {
-		return path
+func realPath(location string) string {
+	if Remote(location) {
+		return location
 	}
-	resolved, _ := filepath.EvalSymlinks(path)
-	return cmp.Or(resolved, path)
+	resolved, _ := filepath.EvalSymlinks(location)
+	return cmp.Or(resolved, location)
 }

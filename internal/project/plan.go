@@ -8,11 +8,15 @@ import (
 	"slices"
 	"strings"
 
+	"lakeplan/internal/tablename"
 	"lakeplan/lakeschema/source"
 	"lakeplan/lineage"
 	"lakeplan/lineage/sources"
 	"lakeplan/planner"
 )
+
+// ErrNoDesired is for a table that the options give no desired schema.
+var ErrNoDesired = errors.New("--to is missing; name the desired schema")
 
 // Plan returns the tables that the options mean, each with its plan.
 func Plan(ctx context.Context, opts Options) ([]*Table, error) {
@@ -34,7 +38,7 @@ func Load(ctx context.Context, opts Options) ([]*Table, error) {
 		return nil, err
 	}
 	if tables[0].Settings.To == "" {
-		return nil, errors.New("--to is missing; name the desired schema")
+		return nil, ErrNoDesired
 	}
 	if err := Each(ctx, tables, (*Table).Load); err != nil {
 		return nil, err
@@ -69,12 +73,12 @@ func (p *Project) LoadLineage(ctx context.Context, tables []*Table) error {
 func (p *Project) namesakes(ctx context.Context, tables []*Table) []*Table {
 	names, endings := map[string]bool{}, map[string]bool{}
 	for _, t := range tables {
-		names[lineage.SplitName(t.Name).Key()], endings[lastName(t.Name)] = true, true
+		names[tablename.Split(t.Name).Key()], endings[lastName(t.Name)] = true, true
 	}
 	plain := &Project{Config: p.Config, opts: Options{Now: p.opts.Now}, access: p.access}
 	var others []*Table
 	for i, entry := range p.Config.Tables {
-		if endings[lastName(entry.SQLName)] && !names[lineage.SplitName(entry.SQLName).Key()] {
+		if endings[lastName(entry.SQLName)] && !names[tablename.Split(entry.SQLName).Key()] {
 			other := plain.table(&p.Config.Tables[i])
 			_ = other.Load(ctx) // one that cannot be read has no fields, which only adds doubt
 			others = append(others, other)
@@ -90,7 +94,11 @@ func (t *Table) MakePlan(ctx context.Context) (err error) {
 		return err
 	}
 	current := t.Request.Current
-	if t.detailed || current == nil || !current.Live {
+	if current == nil {
+		t.doubtLocation(ctx)
+		return nil
+	}
+	if t.detailed || !current.Live {
 		return nil
 	}
 	namesReturn := current.Can.NamesReturn && !current.Can.PlainFiles // every footer's names have been read

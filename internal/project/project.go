@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"lakeplan/internal/config"
+	"lakeplan/internal/lakepath"
 	"lakeplan/lakeschema/catalog/directory"
 	"lakeplan/lakeschema/source"
 )
@@ -40,7 +41,7 @@ type Options struct {
 
 	// Connect returns the Store and Services through which a config's remote tables are read. It must
 	// reach nothing itself. If it is nil, only local files can be read.
-	Connect func(*config.Config) source.Options
+	Connect func(source.Settings) source.Options
 	// Load reads the config in place of config.Load, for a command that must not trust it.
 	Load func(file, env string) (*config.Config, error)
 }
@@ -56,7 +57,7 @@ type Project struct {
 func newProject(c *config.Config, opts Options) *Project {
 	p := &Project{Config: c, opts: opts}
 	if opts.Connect != nil {
-		p.access = opts.Connect(c)
+		p.access = opts.Connect(settingsOf(c))
 	}
 	return p
 }
@@ -69,7 +70,7 @@ func (p *Project) Source(opts source.Options) source.Options {
 
 // Catalogs returns what lists the project's catalogs, or nil if it reaches none.
 func (p *Project) Catalogs() directory.Lister {
-	lister, _ := p.access.Services[directory.Scheme].(directory.Lister)
+	lister, _ := p.access.Services[lakepath.CatalogScheme].(directory.Lister)
 	return lister
 }
 

@@ -13,9 +13,9 @@ import (
 	"lakeplan/ddl"
 	"lakeplan/internal/config"
 	"lakeplan/internal/intents"
+	"lakeplan/internal/lakepath"
 	"lakeplan/internal/plain"
 	"lakeplan/lakeschema"
-	"lakeplan/lakeschema/catalog/directory"
 	"lakeplan/lakeschema/source"
 	"lakeplan/planner"
 )
@@ -80,7 +80,7 @@ func (t *Table) Load(ctx context.Context) (err error) {
 		return err
 	}
 	// A table in a catalog has a name, which a schema file that was written for another must not replace.
-	if req.Desired != nil && !t.listed && t.Name == "" && !directory.Is(t.Settings.From) {
+	if req.Desired != nil && !t.listed && t.Name == "" && !lakepath.InCatalog(t.Settings.From) {
 		if entry, err := t.project.Config.Table(req.Desired.Name); err == nil {
 			t.settle(entry)
 		}
@@ -89,7 +89,7 @@ func (t *Table) Load(ctx context.Context) (err error) {
 		return err
 	}
 	req.Alternatives, req.Policy, req.Now = ddl.Engines(), t.Settings.Policy.Policy, t.project.opts.Now
-	t.Read.Past = true
+	t.Read.Past, t.detailed = true, false
 	if req.Current, err = t.readCurrent(ctx, t.Read); err != nil {
 		return err
 	}
@@ -120,7 +120,7 @@ func (t *Table) Holds(path string) bool {
 		if real, err := filepath.EvalSymlinks(path); err == nil {
 			path = real
 		}
-		if samePlace(path, t.Settings.From) || directory.Is(t.Settings.From) && samePlace(path, current.Location) {
+		if samePlace(path, t.Settings.From) || lakepath.InCatalog(t.Settings.From) && samePlace(path, current.Location) {
 			return true
 		}
 	}
@@ -175,7 +175,7 @@ func (t *Table) readCurrent(ctx context.Context, opts source.Options) (*lakesche
 	current, err := t.open(ctx, from, opts)
 	switch {
 	// A table that lacks one of its own files is damaged, not new.
-	case errors.Is(err, fs.ErrNotExist) && !exists(from) && t.project.opts.From == "":
+	case errors.Is(err, fs.ErrNotExist) && !exists(LocalPath(from)) && t.project.opts.From == "":
 		t.note("nothing is at %s, so the table is planned as a new one", from)
 		return nil, nil
 	case err != nil:

@@ -138,6 +138,9 @@ func driftTally(r *survey.Report) string {
 		}
 	}
 	text := amount.Count(r.Summary.Tables, "table") + labelled(": ", strings.Join(parts, ", ")) + "."
+	if n := r.Summary.Unsearched; n > 0 {
+		text += " " + amount.Count(n, "location") + " could not be searched."
+	}
 	if n := r.Summary.Unproven; n > 0 {
 		text += " The SLA of " + amount.Count(n, "table") + " is not proven."
 	}
@@ -276,7 +279,7 @@ func DriftJUnit(w io.Writer, r *survey.Report) error {
 		c := junitCase{Name: Printable(t.Name), Class: Printable(joined(".", "lakeplan", t.Owner))}
 		var text strings.Builder
 		for _, f := range driftFacts(r, t) {
-			text.WriteString(PrintableLines(f.label.text+": "+joined(" ", f.text, f.code)) + "\n")
+			text.WriteString(printableLines(f.label.text+": "+joined(" ", f.text, f.code)) + "\n")
 		}
 		grave := slices.IndexFunc(t.Alerts, func(a survey.Alert) bool { return a.Severity == lakeschema.Error })
 		switch {

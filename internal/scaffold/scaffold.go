@@ -36,7 +36,7 @@ type Options struct {
 	Contracts bool
 	Template  string
 	// Connect is as in project.Options.
-	Connect func(*config.Config) source.Options
+	Connect func(source.Settings) source.Options
 }
 
 // Table is the outcome for one table. Either File or Err is set.

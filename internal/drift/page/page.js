@@ -169,6 +169,7 @@ function searchText(t) {
   return searchTexts.get(t);
 }
 
+const isTable = (t) => !t.unsearched;
 const ownedAndFound = (t) => (!filter.owner || (t.owner || NOBODY) === filter.owner) && filter.words.every((word) => searchText(t).includes(word));
 const passes = (t) => (!filter.statuses.size || filter.statuses.has(t.status)) &&
   (!filter.alerts || (filter.alerts === "unproven" ? unproven(t) : alertsOf(t).some((alert) => filter.alerts === "any" || isNew(alert)))) && ownedAndFound(t);
@@ -204,7 +205,8 @@ function apply() {
   filter.alerts = $("alerts").value;
   matches = report.tables.filter(passes);
   const filtered = filter.words.length > 0 || filter.statuses.size > 0 || Boolean(filter.owner || filter.alerts);
-  $("count").textContent = filtered ? `${number(matches.length)} of ${count(report.tables.length, "table")}` : count(matches.length, "table") + ", the gravest first";
+  const shown = matches.filter(isTable).length;
+  $("count").textContent = filtered ? `${number(shown)} of ${count(report.summary.tables, "table")}` : count(shown, "table") + ", the gravest first";
   $("clear").hidden = !filtered;
   for (const button of $("statuses").children) button.setAttribute("aria-pressed", filter.statuses.has(button.value));
   $("tables").replaceChildren();
@@ -214,15 +216,16 @@ function apply() {
 }
 
 function drawSummary() {
-  const s = report.summary, grave = report.tables.filter(needsAttention).length;
+  const s = report.summary, grave = report.tables.filter(isTable).filter(needsAttention).length;
   $("about").textContent = visible([time(report.now) + " UTC", ...(report.env ? [report.env] : [])].join(" · "));
   $("headline").textContent = grave ? `${number(grave)} of ${count(s.tables, "table")} need${grave === 1 ? "s" : ""} attention`
-    : report.errors.length ? "The report is not complete"
+    : report.errors.length || s.unsearched ? "The report is not complete"
     : s.new + s.continuing ? `${count(s.new + s.continuing, "warning")} in ${count(s.tables, "table")}`
     : s.unproven ? `No drift in ${count(s.tables, "table")}` : `Nothing needs attention in ${count(s.tables, "table")}`;
   $("since").textContent = !compared ? `${count(s.new, "alert")}. Not compared with an earlier report.`
     : `Alerts since ${time(report.since)}: ${number(s.new)} new, ${number(s.continuing)} continuing, ${number(s.resolved)} resolved` +
       (s.unconfirmed ? `, ${number(s.unconfirmed)} that could not be checked.` : ".");
+  if (s.unsearched) $("since").append(` ${count(s.unsearched, "location")} could not be searched.`);
   if (s.unproven) $("since").append(` The SLA of ${count(s.unproven, "table")} is not proven.`);
   $("errors").append(...report.errors.map((message) => el("p.banner", message)));
   for (const status of STATUSES) {

@@ -65,7 +65,7 @@ func ReadPrevious(file, env string, now time.Time) (*Previous, error) {
 	case saved.Now.UTC().Truncate(day).After(now):
 		return fail("the report is of "+saved.Now.UTC().Format(time.DateOnly)+", which is after this run", "name an earlier report, or check --now")
 	}
-	p := &Previous{saved.Now.UTC(), saved.Reminded.UTC(), saved.RemindedOf, map[string]*Record{}, file, saved.Project, nil}
+	p := &Previous{now: saved.Now.UTC(), reminded: saved.Reminded.UTC(), remindedOf: saved.RemindedOf, records: map[string]*Record{}, file: file, project: saved.Project}
 	for _, r := range slices.Concat(saved.Tables, saved.Unconfirmed) {
 		for i := range r.Alerts {
 			r.Alerts[i].FirstSeen = r.Alerts[i].FirstSeen.UTC()
@@ -142,7 +142,7 @@ func NewReport(now time.Time, env string, tables []*Table, errs []string, previo
 	for _, t := range r.Tables {
 		r.compare(t, cmp.Or(before[t.ID], &Record{}))
 		delete(before, t.ID)
-		unsearched = unsearched || t.Unsearched
+		unsearched = unsearched || t.HidesTables
 	}
 	for _, id := range slices.Sorted(maps.Keys(before)) {
 		gone, listed := before[id], !strings.HasPrefix(id, FolderID)
@@ -232,12 +232,17 @@ func (r *Report) resolve(of *Record, alerts []Alert) {
 }
 
 func (r *Report) count() {
-	s := Summary{Tables: len(r.Tables), Statuses: map[Status]int{}}
+	s := Summary{Statuses: map[Status]int{}}
 	for _, status := range Statuses {
 		s.Statuses[status] = 0
 	}
 	for _, t := range r.Tables {
-		s.Statuses[t.Status]++
+		if t.Unsearched {
+			s.Unsearched++
+		} else {
+			s.Tables++
+			s.Statuses[t.Status]++
+		}
 		if t.Unproven() {
 			s.Unproven++
 		}

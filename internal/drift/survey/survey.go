@@ -57,6 +57,8 @@ type Summary struct {
 	Unconfirmed int            `json:"unconfirmed"`
 	// Unproven counts the tables with an SLA check whose result is unknown.
 	Unproven int `json:"unproven"`
+	// Unsearched counts the entries that are marked so. Tables and Statuses leave them out.
+	Unsearched int `json:"unsearched,omitempty"`
 }
 
 // Status says how a table stands to what git says.
@@ -88,7 +90,9 @@ type Record struct {
 // Table is the findings on one table.
 type Table struct {
 	Record
-	Status     Status    `json:"status"`
+	Status Status `json:"status"`
+	// Unsearched marks an entry that is no table, but a warehouse or a part of one in which none could be looked for.
+	Unsearched bool      `json:"unsearched,omitempty"`
 	Error      string    `json:"error,omitempty"`
 	Format     string    `json:"format,omitempty"`
 	Location   string    `json:"location,omitempty"`
@@ -109,8 +113,8 @@ type Table struct {
 	Reminders []Reminder `json:"reminders,omitempty"`
 	Next      []Action   `json:"next,omitempty"`
 
-	// Unsearched is set for a folder in which other tables may hide.
-	Unsearched bool `json:"-"`
+	// HidesTables is set for an unread folder in which other tables may be.
+	HidesTables bool `json:"-"`
 	// Unsure are the fingerprints of alerts that this run could neither raise nor rule out.
 	Unsure []string `json:"-"`
 	// Superseded are those of alerts that gave way to a graver one, and so are not resolved.
@@ -273,7 +277,9 @@ func (t *Table) Unproven() bool {
 }
 
 // Unread reports whether anything could not be read.
-func (r *Report) Unread() bool { return len(r.Errors) > 0 || r.Summary.Statuses[Error] > 0 }
+func (r *Report) Unread() bool {
+	return len(r.Errors)+r.Summary.Statuses[Error]+r.Summary.Unsearched > 0
+}
 
 // Fails reports whether any alert is an error; with onlyNew, any new one.
 func (r *Report) Fails(onlyNew bool) bool {
