@@ -23,7 +23,7 @@ import (
 //	rows TABLE JSON    appends a list of rows to wh/db/TABLE
 //	scan TABLE         prints its rows, sorted, as iceberg-go's own reader gives them
 func TestApply(t *testing.T) {
-	testscript.Run(t, applyParams("testdata/apply"))
+	runScripts(t, applyParams("testdata/apply"))
 }
 
 func applyParams(dir string) testscript.Params {
@@ -95,5 +95,5 @@ func TestTutorial(t *testing.T) {
 	}
 	dir := t.TempDir()
 	laketest.WriteFile(t, filepath.Join(dir, "tutorial.txtar"), []byte(strings.Join(script, "\n")+"\n"))
-	testscript.Run(t, applyParams(dir))
+	runScripts(t, applyParams(dir))
 }

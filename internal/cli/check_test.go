@@ -26,7 +26,7 @@ import (
 //	retire-zip DATE          edits the contract of shop.orders so that address.zip is retired
 //	reviews REVIEW...        writes $WORK/reviews.json; each is LOGIN:STATE:COMMIT:COMMENT
 func TestCheck(t *testing.T) {
-	testscript.Run(t, checkParams(t, "testdata/check"))
+	runScripts(t, checkParams(t, "testdata/check"))
 }
 
 func checkParams(t *testing.T, dir string) testscript.Params {

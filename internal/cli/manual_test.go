@@ -50,6 +50,9 @@ func shownIn(block string) (commands []shown) {
 
 // local reports whether a command names no service, variable or file outside its folder.
 func (c shown) local() bool {
+	if i := slices.Index(c.args, "--executor"); i >= 0 && c.args[i+1] != "embedded" {
+		return false
+	}
 	return !slices.ContainsFunc(append([]string{c.stdout}, c.args...), func(word string) bool {
 		return strings.ContainsAny(word, ":$~") || strings.Contains(word, "..") || strings.HasPrefix(word, "/") || strings.Contains(word, "=/")
 	})
@@ -79,7 +82,8 @@ func manualPages(t *testing.T) map[string]string {
 }
 
 // TestManualCommands parses every command line that the manual and the help show. It runs those of sh
-// blocks on a demo lake, unless they name a service, or something that the demo does not have.
+// blocks unless they name a service, and none may end in an error. They run on a demo lake, with the
+// files of testdata/manual beside it.
 func TestManualCommands(t *testing.T) {
 	pages, checkout := manualPages(t), laketest.Root(t)
 	for _, variable := range append(slices.Clone(gitEnvironment), "GITHUB_BASE_REF=", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME=") {
@@ -87,7 +91,6 @@ func TestManualCommands(t *testing.T) {
 		t.Setenv(name, value)
 	}
 	demo := manualDemo(t, checkout)
-	notInDemo := regexp.MustCompile(`no such file or folder|no folder is there|there is no (table|environment)|has no field|needs a connection`)
 	parsed, ran := 0, 0
 	for _, page := range slices.Sorted(maps.Keys(pages)) {
 		for _, block := range fencedBlock.FindAllStringSubmatch(pages[page], -1) {
@@ -102,19 +105,15 @@ func TestManualCommands(t *testing.T) {
 				if t.Chdir(checkout); !c.inCheckout || slices.Contains(c.args, "--out") {
 					t.Chdir(lakes.folderFor(t, c.args[0]))
 				}
-				switch code, stderr := c.run(t); {
-				case code != 1:
-					ran++
-				case page == "README.md" || !notInDemo.MatchString(stderr):
+				if code, stderr := c.run(t); code == 1 {
 					t.Errorf("%s: %q: %s", page, c.args, stderr)
-				default:
-					t.Logf("%s: %q is only parsed: %s", page, c.args, stderr)
 				}
+				ran++
 			}
 		}
 	}
-	if t.Logf("%d commands are parsed, and %d of them run", parsed, ran); parsed < 90 || ran < 45 {
-		t.Error("that is too few: commands are no longer found, or the demo has lost what they name")
+	if t.Logf("%d commands are parsed, and %d of them run", parsed, ran); parsed < 90 || ran < 65 {
+		t.Error("that is too few: commands are no longer found")
 	}
 }
 
@@ -152,15 +151,22 @@ func mustRun(t *testing.T, c shown) {
 	}
 }
 
-// manualDemo returns a git repository with the demo lake, whose orders also have their schema as SQL.
+// manualDemo returns a git repository with the demo lake, and all else that the manual's commands name.
 func manualDemo(t *testing.T, checkout string) fs.FS {
 	t.Helper()
 	dir := t.TempDir()
-	if err := os.CopyFS(dir, os.DirFS(filepath.Join(checkout, "testdata", "demo"))); err != nil {
-		t.Fatal(err)
+	for _, copied := range [][2]string{
+		{"testdata/demo", "."}, {"internal/cli/testdata/manual", "."},
+		{"testdata/demo/warehouse/shop", "lake/shop.db"}, {"testdata/demo/warehouse/shop/payments", "events"},
+	} {
+		if err := os.CopyFS(filepath.Join(dir, copied[1]), os.DirFS(filepath.Join(checkout, copied[0]))); err != nil {
+			t.Fatal(err)
+		}
 	}
 	t.Chdir(dir)
 	mustRun(t, shown{args: []string{"inspect", "schemas/orders.yaml", "--format", "sql"}, stdout: "schemas/orders.sql"})
+	mustRun(t, shown{args: []string{"inspect", "events", "--format", "sql"}, stdout: "events_now.sql"})
+	mustRun(t, shown{args: []string{"inspect", "schemas/payments.sql", "--table", "events", "--format", "sql"}, stdout: "events.sql"})
 	for _, args := range []string{"init -q -b main --template=", "add -A -- :!warehouse", "-c maintenance.auto=false commit -q -m Start", "update-ref refs/remotes/origin/main HEAD"} {
 		if out, err := exec.CommandContext(t.Context(), "git", strings.Fields(args)...).CombinedOutput(); err != nil {
 			t.Fatalf("git %s: %v: %s", args, err, out)
@@ -182,6 +188,9 @@ func (l *manualLakes) folderFor(t *testing.T, command string) string {
 		if l.writable == "" {
 			l.writable = t.TempDir()
 			mustRun(t, shown{args: []string{"demo", l.writable}})
+			t.Chdir(l.writable)
+			mustRun(t, shown{args: []string{"plan", "--out", "plans"}})
+			laketest.WriteFile(t, "intents.yaml", []byte("intents: []\n"))
 		}
 		return l.writable
 	}

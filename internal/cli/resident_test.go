@@ -8,9 +8,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"reflect"
+	"regexp"
+	"slices"
 	"strings"
 	"sync"
+	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
 )
@@ -86,10 +88,43 @@ func residentOf(ts *testscript.TestScript) *resident {
 	return r
 }
 
-// environment returns a script's variables, of which testscript exports no list.
+// scripts is what a resident needs to know of the scripts that are run.
+type scripts struct {
+	dir string
+	// variables are those that each script starts with.
+	variables []string
+}
+
+// runScripts is testscript.Run for scripts that have a resident.
+func runScripts(t *testing.T, params testscript.Params) {
+	dir, err := filepath.Abs(params.Dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	setup := params.Setup
+	params.Setup = func(env *testscript.Env) error {
+		err := setup(env)
+		env.Values[residentArgument] = scripts{dir, slices.Clone(env.Vars)}
+		return err
+	}
+	testscript.Run(t, params)
+}
+
+var assignment = regexp.MustCompile(`\w+=`)
+
+// environment returns the present values of the variables that a script starts with, or sets with env.
 func environment(ts *testscript.TestScript) (variables []string) {
-	for _, variable := range reflect.ValueOf(ts).Elem().FieldByName("env").Seq2() {
-		variables = append(variables, variable.String())
+	run := ts.Value(residentArgument).(scripts)
+	named := slices.Clone(run.variables)
+	for line := range strings.Lines(ts.ReadFile(filepath.Join(run.dir, ts.Name()+".txtar"))) {
+		if strings.HasPrefix(line, "env ") {
+			named = append(named, assignment.FindAllString(line, -1)...)
+		}
+	}
+	for _, variable := range named {
+		if name, _, _ := strings.Cut(variable, "="); ts.Getenv(name) != "" {
+			variables = append(variables, name+"="+ts.Getenv(name))
+		}
 	}
 	return variables
 }

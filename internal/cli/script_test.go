@@ -55,7 +55,7 @@ func lakeplanMain() int {
 //	truncate FILE BYTES   cuts BYTES off a file's end
 func TestScripts(t *testing.T) {
 	demo := os.DirFS(filepath.Join(laketest.Root(t), "testdata", "demo"))
-	testscript.Run(t, testscript.Params{
+	runScripts(t, testscript.Params{
 		Dir:                "testdata",
 		UpdateScripts:      *update,
 		RequireUniqueNames: true,

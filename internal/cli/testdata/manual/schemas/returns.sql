@@ -1,0 +1,1 @@
+CREATE TABLE shop.returns (return_id BIGINT, reason STRING)
