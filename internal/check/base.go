@@ -94,6 +94,16 @@ func (r *run) findBase(b *base) (err error) {
 	return fmt.Errorf("--against: HEAD and %s share no commit; name the branch that this one is to be merged into", r.result.Against)
 }
 
+// changesAt reports whether the pull request changes a file at or beneath a path.
+func (b *base) changesAt(name string) bool {
+	for changed := range b.changes.Paths {
+		if gitrepo.Within(changed, name) {
+			return true
+		}
+	}
+	return false
+}
+
 // read returns a file as a commit has it.
 func (b *base) read(commit, file string) ([]byte, error) {
 	name, inside := b.repo.Rel(file)

@@ -65,7 +65,7 @@ type run struct {
 	// brought are the lineage paths that only the pull request names, and unread those of them that lead outside.
 	brought, unread map[string]bool
 	// withheld are the variables that the config asks for and does not get.
-	withheld map[string]mention
+	withheld map[string]varUse
 	// reviews is nil if none were given.
 	reviews *reviews
 	// catalogs is nil offline.
@@ -244,10 +244,6 @@ func withFix(f lakeschema.Finding, format string, args ...any) lakeschema.Findin
 }
 
 const oneDay = 24 * time.Hour
-
-func day(t time.Time) string { return t.UTC().Format(time.DateOnly) }
-
-func short(commit string) string { return commit[:min(len(commit), 8)] }
 
 func appendNew[T comparable](list []T, item T) []T {
 	if slices.Contains(list, item) {

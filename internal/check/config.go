@@ -47,14 +47,14 @@ func (r *run) reportWithheld() {
 
 // variablesOf returns the environment for a config that is not merged yet.
 func (b *base) variablesOf(file string, data []byte) *variables {
-	return &variables{unread: map[string]mention{},
-		proposed: sync.OnceValue(func() map[string][]mention { return mentionsIn(file, data) }),
-		merged: sync.OnceValue(func() map[string][]mention {
+	return &variables{unread: map[string]varUse{},
+		proposed: sync.OnceValue(func() map[string][]varUse { return varUsesIn(file, data) }),
+		merged: sync.OnceValue(func() map[string][]varUse {
 			if b.configFile == "" {
 				return nil
 			}
 			merged, _ := b.read(b.commit, b.configFile) // if it cannot be read, every use is new
-			return mentionsIn(b.configFile, merged)
+			return varUsesIn(b.configFile, merged)
 		}),
 	}
 }
@@ -65,7 +65,7 @@ func (r *run) locateConfig(file string) error {
 	if r.outside(file) {
 		return &lakeschema.InputError{Pos: lakeschema.Position{File: file}, Problem: "the config is outside the repository", Remedy: "commit it"}
 	}
-	if _, err := r.stray(file); err != nil {
+	if err := r.vet(file); err != nil {
 		return err
 	}
 	name, _ := b.repo.Rel(file)
@@ -121,7 +121,7 @@ func (b *base) findConfig(name string, nearest bool) string {
 		if b.changes.Moved[old] == name {
 			return old
 		}
-		if _, err := os.Lstat(b.repo.File(old)); err != nil && deleted == "" && has(old) && (path.Base(old) == config.DefaultFile || path.Base(old) == path.Base(name)) {
+		if _, err := b.repo.Lstat(old); err != nil && deleted == "" && has(old) && (path.Base(old) == config.DefaultFile || path.Base(old) == path.Base(name)) {
 			deleted = old
 		}
 	}

@@ -3,6 +3,8 @@ package check
 import (
 	"cmp"
 	"io/fs"
+	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -36,8 +38,35 @@ func (r *run) stray(file string) (links []string, err error) {
 		return links, &lakeschema.InputError{Pos: pos, Problem: "this is a link to a file outside the repository", Remedy: "commit the file itself"}
 	case gitrepo.InGitDir(real):
 		return links, &lakeschema.InputError{Pos: pos, Problem: "this is one of git's own files", Remedy: "refer to a file that is committed"}
+	case !filepath.IsLocal(real): // as CON and a:b are not, on Windows
+		return links, &lakeschema.InputError{Pos: pos, Problem: "this names a device or a stream", Remedy: "refer to a file that is committed"}
 	}
 	return nil, nil
+}
+
+// misspelt returns an error if only the file system takes a path for one of the base's, as Windows and
+// macOS take Orders.sql for orders.sql. Git would show no past for it, and so no change to judge.
+func (r *run) misspelt(file string) error {
+	if r.base == nil {
+		return nil
+	}
+	name, inside := r.repo.Rel(file)
+	if !inside {
+		return nil
+	}
+	spelled := r.base.tree.Spelling(name)
+	if spelled == name || r.base.changesAt(name) { // the pull request may have renamed it
+		return nil
+	}
+	return &lakeschema.InputError{Pos: lakeschema.Position{File: file}, Problem: "git has this as " + spelled, Remedy: "spell it so, or rename it with git mv"}
+}
+
+// vet is asked before a file of the work tree is compared with the base's.
+func (r *run) vet(file string) error {
+	if _, err := r.stray(file); err != nil {
+		return err
+	}
+	return r.misspelt(file)
 }
 
 func (r *run) strays(file string) bool {
@@ -54,9 +83,12 @@ func (r *run) outside(file string) bool {
 	return !inside || gitrepo.InGitDir(name)
 }
 
+// lacks reports whether the work tree has nothing at a path. It does not look behind a link that strays.
+func (r *run) lacks(file string) bool { return !r.strays(file) && !exists(file) }
+
 // readWork reads a file of the work tree, or one elsewhere that the command line names.
 func (r *run) readWork(file string) ([]byte, error) {
-	if _, err := r.stray(file); err != nil {
+	if err := r.vet(file); err != nil {
 		return nil, err
 	}
 	return input.ReadDocument(filepath.Clean(file)) // as it was judged: after a link, .. would lead elsewhere
@@ -116,10 +148,20 @@ func (r *run) permit(root, file string) error {
 	if err == nil || r.brought[root] {
 		return err
 	}
-	for changed := range r.base.changes.Paths { // which may be a submodule, or differ in case
-		if slices.ContainsFunc(links, func(link string) bool { return gitrepo.Within(strings.ToLower(link), strings.ToLower(changed)) }) {
-			return err
+	// A link may lie in a submodule, and the file system may know it by a name that git does not.
+	for _, link := range links {
+		for ; link != "."; link = path.Dir(link) {
+			for changed := range r.base.changes.Paths {
+				if changed == link || r.repo.Same(changed, link) {
+					return err
+				}
+			}
 		}
 	}
 	return nil
+}
+
+func exists(file string) bool {
+	_, err := os.Lstat(file)
+	return err == nil
 }

@@ -2,7 +2,6 @@ package check
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -32,21 +31,6 @@ func consumerNames(uses []lineage.Use) string {
 		}
 	}
 	return shortList(names)
-}
-
-func shortList(names []string) string {
-	const most = 10
-	if len(names) > most {
-		names = append(names[:most-1], fmt.Sprintf("%d more", len(names)-most+1))
-	}
-	return sentence(names)
-}
-
-func sentence(items []string) string {
-	if len(items) < 2 {
-		return strings.Join(items, "")
-	}
-	return strings.Join(items[:len(items)-1], ", ") + " and " + items[len(items)-1]
 }
 
 // ownerOf returns a consumer's owner as the base has it. The pull request's word counts only for a

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
 
 	"lakeplan/internal/check/verdict"
 	"lakeplan/internal/intents"
@@ -275,5 +274,3 @@ func (s *subject) closed(phase lakeschema.Phase, path lakeschema.Path, pos lakes
 	f.Severity = lakeschema.Error
 	s.report(f)
 }
-
-func upperFirst(text string) string { return strings.ToUpper(text[:1]) + text[1:] }

@@ -3,6 +3,7 @@ package check
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"lakeplan/internal/config"
@@ -41,7 +42,7 @@ func (r *run) readHistory() (err error) {
 	for _, path := range paths {
 		logged[path] = true
 	}
-	if len(paths) > 1000 { // a command line has a limit
+	if len(strings.Join(paths, `" "`)) > 30_000 { // on Windows, a command line holds 32,767 characters
 		paths = []string{"."}
 	}
 	b.edits, err = b.repo.Mainline(b.commit, paths...)

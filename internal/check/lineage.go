@@ -3,7 +3,6 @@ package check
 import (
 	"cmp"
 	"errors"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -162,7 +161,7 @@ func (v *side) names() []string {
 	if from := v.settings.From; strings.Contains(from, ":/") {
 		names = append(names, from)
 	} else if abs, err := filepath.Abs(from); from != "" && from != project.None && err == nil {
-		names = append(names, abs)
+		names = append(names, filepath.ToSlash(abs))
 	}
 	return names
 }
@@ -195,9 +194,4 @@ func (s *subject) usage() *lineage.Usage {
 		s.note("only this pull request's own lineage covers the table, which counts once it is merged")
 	}
 	return &usage
-}
-
-func exists(file string) bool {
-	_, err := os.Lstat(file)
-	return err == nil
 }

@@ -62,7 +62,7 @@ func (s *subject) judgeLostUses(m *mirror, target lineage.Target) {
 		pos := lakeschema.Position{File: cmp.Or(s.head.File, s.pos().File)}
 		if len(uses) > 0 {
 			pos = uses[0].Pos
-		} else if exists(old.Pos.File) {
+		} else if !s.lacks(old.Pos.File) {
 			pos = lakeschema.Position{File: old.Pos.File}
 		}
 		switch {
@@ -132,6 +132,9 @@ func (s *subject) fateOf(m *mirror, file string, target lineage.Target) fate {
 	if moved := s.base.changes.Moved[name]; moved != "" {
 		now = repo.File(moved)
 	}
+	if s.strays(now) {
+		return fate{hidden: now + " has become a link"}
+	}
 	old, _ := input.ReadBytes(m.copyOf(file))
 	info, err := os.Lstat(now)
 	switch {
@@ -141,7 +144,7 @@ func (s *subject) fateOf(m *mirror, file string, target lineage.Target) fate {
 		return fate{hidden: file + " is deleted"}
 	case now != file && (!s.inSight(now) || filepath.Ext(now) != filepath.Ext(file)):
 		return fate{hidden: file + " has moved to " + now + ", where lineage does not look"}
-	case s.strays(now) || info.Mode()&os.ModeSymlink != 0 && s.base.changes.Paths[name]:
+	case info.Mode()&os.ModeSymlink != 0 && s.base.changes.Paths[name]:
 		return fate{hidden: now + " has become a link"}
 	}
 	data, _ := input.ReadBytes(now)

@@ -1,6 +1,10 @@
 package check
 
 import (
+	"bytes"
+	"cmp"
+	"io"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -11,6 +15,8 @@ import (
 
 	"lakeplan/internal/gitrepo"
 	"lakeplan/internal/lakepath"
+	"lakeplan/internal/lineagepath"
+	"lakeplan/lakeschema"
 	"lakeplan/lineage"
 )
 
@@ -65,6 +71,11 @@ func (r *run) mirrorLineage() (*mirror, error) {
 	if b == nil || r.head.File != "" && b.config == nil {
 		return m, nil
 	}
+	for _, root := range slices.Concat(r.head.Lineage, r.Lineage) {
+		if err := r.misspelt(root); err != nil {
+			return nil, err
+		}
+	}
 	m.changed = !slices.Equal(r.authority.Lineage, r.head.Lineage)
 	for _, root := range slices.Concat(r.authority.Lineage, r.Lineage) {
 		if lakepath.InCatalog(root) {
@@ -78,7 +89,7 @@ func (r *run) mirrorLineage() (*mirror, error) {
 		}
 		queued := len(m.jobs)
 		if inside {
-			if err := m.copyIfChanged(b, root, name); err != nil {
+			if err := m.copyIfChanged(b, root, b.tree.Spelling(name)); err != nil {
 				m.remove()
 				return nil, err
 			}
@@ -116,7 +127,12 @@ func (m *mirror) copyIfChanged(b *base, root, name string) error {
 		}
 	}
 	if m.dir == "" {
-		if m.dir, err = os.MkdirTemp("", "lakeplan-base-"); err != nil {
+		// Paths in the mirror are told by their start, so it must be spelled as filepath.Join leaves it.
+		temp, err := filepath.Abs(os.TempDir())
+		if err != nil {
+			return err
+		}
+		if m.dir, err = os.MkdirTemp(temp, "lakeplan-base-"); err != nil {
 			return err
 		}
 	}
@@ -126,7 +142,7 @@ func (m *mirror) copyIfChanged(b *base, root, name string) error {
 	made := map[string]bool{}
 	for _, f := range files {
 		inner, err := filepath.Rel(name, f.Path)
-		if err != nil || !filepath.IsLocal(inner) {
+		if err != nil || !lineagepath.Reaches(name, f.Path) {
 			continue
 		}
 		to := filepath.Join(copied, inner)
@@ -145,38 +161,76 @@ func (m *mirror) copyIfChanged(b *base, root, name string) error {
 	return nil
 }
 
+// place puts the base's version of a file in the mirror. Windows lets few users make links, so there
+// it is mostly a copy.
 func place(b *base, f gitrepo.File, from, to string) error {
 	if f.Foreign || !b.changes.Paths[f.Real] {
-		if err := os.Symlink(from, to); err == nil || f.Foreign {
-			return err
+		err := os.Symlink(from, to)
+		if err == nil {
+			return nil
+		}
+		if f.Foreign {
+			// Nobody is asked to permit a copy, so none is made through a link.
+			if real, _ := filepath.EvalSymlinks(from); real != from {
+				return err
+			}
+			return copyFiles(from, to)
 		}
 	}
 	data, _, err := b.repo.Read(b.commit, f.Real)
 	if err != nil {
 		return err
 	}
-	// A new file only, so that nothing is ever written through a link.
-	file, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	return create(to, bytes.NewReader(data))
+}
+
+// copyFiles copies a file, or what lineage reads of a folder. A link in it is an error.
+func copyFiles(from, to string) error {
+	return filepath.WalkDir(from, func(file string, entry fs.DirEntry, err error) error {
+		switch skipped := !lineagepath.Reaches(from, file); {
+		case err != nil:
+			return err
+		case skipped && entry.IsDir():
+			return fs.SkipDir
+		case skipped:
+			return nil
+		case entry.IsDir():
+			return os.MkdirAll(to+file[len(from):], 0o700)
+		case entry.Type()&fs.ModeSymlink != 0:
+			return &lakeschema.InputError{Pos: lakeschema.Position{File: file}, Problem: "this link cannot be copied, since this user may not make links", Remedy: "name its target under lineage instead"}
+		}
+		content, err := os.Open(file)
+		if err != nil {
+			return err
+		}
+		defer content.Close()
+		return create(to+file[len(from):], content)
+	})
+}
+
+// create makes a new file only, so that nothing is ever written through a link.
+func create(name string, content io.Reader) error {
+	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err
 	}
-	_, err = file.Write(data)
-	if closeErr := file.Close(); err == nil {
-		err = closeErr
-	}
-	return err
+	_, err = io.Copy(file, content)
+	return cmp.Or(err, file.Close())
 }
 
-// restore spells the copies in a text as the paths that they stand for.
+// restore spells the copies in a text as the paths that they stand for. A consumer's name has slashes
+// on every system.
 func (m *mirror) restore(text string) string {
-	if m.dir == "" || !strings.Contains(text, m.dir) {
+	if m.dir == "" || !strings.Contains(text, filepath.Base(m.dir)) {
 		return text
 	}
 	for root, copied := range m.copies {
-		if root == "." {
-			text = strings.ReplaceAll(text, copied+string(filepath.Separator), "")
+		for _, spell := range []func(string) string{filepath.FromSlash, filepath.ToSlash} {
+			if root == "." {
+				text = strings.ReplaceAll(text, spell(copied+"/"), "")
+			}
+			text = strings.ReplaceAll(text, spell(copied), spell(root))
 		}
-		text = strings.ReplaceAll(text, copied, root)
 	}
 	return text
 }

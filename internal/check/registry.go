@@ -96,9 +96,9 @@ func (s *subject) judgeUnread() {
 	s.report(finding("change-unjudged", s.pos(), nil, "%s is not judged, since this check has not read %s", what, to))
 }
 
-// judgeSubject is judgeCompatibility for a schema in a registry. A subject moves with no pull request, so
+// judgeRegistered is judgeCompatibility for a schema in a registry. A subject moves with no pull request, so
 // where the base has no other schema, it is held to its own earlier versions until the table has followed.
-func (s *subject) judgeSubject() error {
+func (s *subject) judgeRegistered() error {
 	mode, moved := cmp.Or(s.Compatibility, s.terms.Policy.Compatibility), s.was != nil && s.edited
 	behind := slices.ContainsFunc(s.out.Plan.Changes, func(c planner.Change) bool { return c.Strategy != planner.Skipped })
 	if moved {

@@ -157,6 +157,9 @@ func (s *subject) loadWork() ([]byte, error) {
 		return nil, err
 	}
 	for _, file := range s.Intents {
+		if s.strays(file) { // gatherIntents says so, but would take a missing file for empty
+			continue
+		}
 		if _, err := os.Stat(file); err != nil {
 			return nil, input.FileError(file, err)
 		}
@@ -174,7 +177,7 @@ func (s *subject) loadWorkSchema() ([]byte, error) {
 	}
 	data, err := s.readWork(file)
 	if err != nil {
-		if _, statErr := os.Lstat(file); statErr != nil && s.was != nil && s.base.config != nil && s.is.settings.To == s.was.settings.To {
+		if s.lacks(file) && s.was != nil && s.base.config != nil && s.is.settings.To == s.was.settings.To {
 			if _, baseErr := s.base.read(s.base.commit, file); baseErr == nil {
 				s.report(withFix(finding("retirement-skipped", s.is.settings.Keys["to"], nil, "%s is deleted, and the config still names it", file),
 					"Put the file back, or point `to` at its new place. To remove a retired table, take it out of the config too."))
@@ -305,7 +308,7 @@ func (s *subject) judge() error {
 	}
 	s.judgeOutdated()
 	if s.planned() && s.is.registered() {
-		if err := s.judgeSubject(); err != nil {
+		if err := s.judgeRegistered(); err != nil {
 			return err
 		}
 	} else if s.planned() && s.edited {

@@ -2,7 +2,6 @@ package check
 
 import (
 	"maps"
-	"os"
 	"path"
 	"slices"
 
@@ -49,7 +48,7 @@ func (r *run) judgeUnlisted() error {
 			continue
 		}
 		isLineage := slices.ContainsFunc(slices.Concat(r.head.Lineage, r.Lineage), func(root string) bool { return gitrepo.Within(changed, name(root)) })
-		if kind, isContract := r.unlisted(repo.File(changed), isLineage && !beside); kind != "" {
+		if kind, isContract := r.unlisted(changed, isLineage && !beside); kind != "" {
 			f := finding("schema-unlisted", lakeschema.Position{File: repo.File(changed)}, nil,
 				"%s (%s) is changed and not checked, since no table in %s has it as its schema", repo.File(changed), kind, r.head.File)
 			if !beside && !isContract {
@@ -62,8 +61,9 @@ func (r *run) judgeUnlisted() error {
 }
 
 // unlisted returns the language of a file if it is a schema. Among lineage, only a contract counts.
-func (r *run) unlisted(file string, inLineage bool) (kind string, isContract bool) {
-	if info, err := os.Lstat(file); err != nil || !info.Mode().IsRegular() || info.Size() > maxUnlisted || !language.IsSchemaName(file) {
+func (r *run) unlisted(name string, inLineage bool) (kind string, isContract bool) {
+	file := r.repo.File(name)
+	if info, err := r.repo.Lstat(name); err != nil || !info.Mode().IsRegular() || info.Size() > maxUnlisted || !language.IsSchemaName(file) {
 		return "", false
 	}
 	data, err := r.readReferred(file)

@@ -12,8 +12,8 @@ import (
 // A config's values are printed, and CI's variables hold secrets. So an offline check reads a variable
 // only if the pull request's config uses it nowhere but where the base's does.
 
-// A mention is one use of a variable in a config.
-type mention struct {
+// A varUse is one use of a variable in a config.
+type varUse struct {
 	// place is the keys that lead to the value, and its text up to the variable.
 	place      string
 	hasDefault bool
@@ -25,9 +25,9 @@ var variable = input.Pattern(`\$\{(\w+)(:-)?`)
 // services hold the secrets. No offline check expands them.
 var services = []string{"catalogs", "storage", "registries", "connections"}
 
-// mentionsIn returns the uses of each variable in a config, outside its services.
-func mentionsIn(file string, data []byte) map[string][]mention {
-	found := map[string][]mention{}
+// varUsesIn returns the uses of each variable in a config, outside its services.
+func varUsesIn(file string, data []byte) map[string][]varUse {
+	found := map[string][]varUse{}
 	var visit func(n *input.Node, keys []string)
 	visit = func(n *input.Node, keys []string) {
 		switch {
@@ -47,7 +47,7 @@ func mentionsIn(file string, data []byte) map[string][]mention {
 			start := len(place) - len(n.Text())
 			for _, m := range variable().FindAllStringSubmatchIndex(n.Text(), -1) {
 				name := n.Text()[m[2]:m[3]]
-				found[name] = append(found[name], mention{place[:start+m[3]], m[4] >= 0, n.Pos})
+				found[name] = append(found[name], varUse{place[:start+m[3]], m[4] >= 0, n.Pos})
 			}
 		}
 	}
@@ -59,16 +59,16 @@ func mentionsIn(file string, data []byte) map[string][]mention {
 
 // variables answers for the environment while one version of a config is parsed.
 type variables struct {
-	merged, proposed func() map[string][]mention
+	merged, proposed func() map[string][]varUse
 	// unread are the variables that were asked for and withheld, each with a use that the base lacks.
-	unread map[string]mention
+	unread map[string]varUse
 }
 
 // lookup is as os.LookupEnv. A variable that is withheld takes its default, or else stands for itself.
 func (v *variables) lookup(name string) (string, bool) {
 	merged, proposed := v.merged()[name], v.proposed()[name]
-	i := slices.IndexFunc(proposed, func(p mention) bool {
-		return !slices.ContainsFunc(merged, func(m mention) bool { return m.place == p.place })
+	i := slices.IndexFunc(proposed, func(p varUse) bool {
+		return !slices.ContainsFunc(merged, func(m varUse) bool { return m.place == p.place })
 	})
 	switch {
 	case i >= 0:
@@ -76,7 +76,7 @@ func (v *variables) lookup(name string) (string, bool) {
 	case len(proposed) > 0:
 		return os.LookupEnv(name)
 	}
-	if !slices.ContainsFunc(proposed, func(p mention) bool { return !p.hasDefault }) {
+	if !slices.ContainsFunc(proposed, func(p varUse) bool { return !p.hasDefault }) {
 		return "", false
 	}
 	return "${" + name + "}", true

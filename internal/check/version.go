@@ -87,8 +87,8 @@ func (s *subject) changelogAdvice(version, what string) string {
 		return "make this the changelog, " + other.extension + ":\n  changelog: " + input.Quote(whole)
 	}
 	var file struct{ Metadata struct{ Changelog yaml.Node } }
-	if text, err := input.ReadFile(schemaFile(s.is.settings.To)); err == nil {
-		_ = yaml.Unmarshal([]byte(text), &file) // failing that, the whole changelog always fits
+	if data, err := s.readWork(schemaFile(s.is.settings.To)); err == nil {
+		_ = yaml.Unmarshal(data, &file) // failing that, the whole changelog always fits
 	}
 	entry := version + ": " + input.Quote(what)
 	switch log := file.Metadata.Changelog; {

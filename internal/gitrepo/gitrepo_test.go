@@ -23,6 +23,7 @@ func TestOddNamesAndLinks(t *testing.T) {
 				require.NoError(t, os.MkdirAll(filepath.Dir(name), 0o777))
 				require.NoError(t, os.WriteFile(name, []byte(name), 0o666))
 			}
+			require.NoError(t, os.WriteFile("lines", []byte("a\nb\n"), 0o666))
 			for link, target := range map[string]string{"q/more": "../real", "q/self": ".", "loop": "loop", "out": "../elsewhere"} {
 				require.NoError(t, os.Symlink(target, link))
 			}
@@ -53,6 +54,7 @@ func TestOddNamesAndLinks(t *testing.T) {
 				_, _, err := repo.Read(head, name)
 				require.ErrorIs(t, err, fs.ErrNotExist, name)
 			}
+			require.True(t, tree.Holds("lines", []byte("a\r\nb\r\n")))
 			require.True(t, tree.Holds("q/more/z missing", []byte("real/z missing")))
 			files, places := tree.Files("q")
 			require.Len(t, files, 4)
@@ -80,10 +82,27 @@ func TestCommittedFolderIsNoRepository(t *testing.T) {
 		require.NoError(t, err, "%s", out)
 	}
 	require.NoError(t, os.Symlink(other, "link"))
-	for _, dir := range []string{"sub", "sub/refs", "link"} {
+	// The way to the repository has a link too, as the temporary folder has on macOS.
+	alias := filepath.Join(t.TempDir(), "alias")
+	require.NoError(t, os.Symlink(top, alias))
+	for _, dir := range []string{"sub", "sub/refs", "link", filepath.Join(alias, "sub"), filepath.Join(alias, "link")} {
 		repo, err := gitrepo.Open(t.Context(), dir)
 		require.NoError(t, err)
 		require.Equal(t, top, repo.Top, dir)
+		name, inside := repo.Rel(filepath.Join(alias, "link", "x"))
+		require.True(t, inside)
+		require.Equal(t, "link/x", name)
+		_, err = repo.Lstat("link/.git")
+		require.ErrorIs(t, err, fs.ErrNotExist)
 		repo.Close()
+	}
+}
+
+func TestGitsOwnFilesUnderAnyName(t *testing.T) {
+	for _, name := range []string{".git", "a/.GIT/config", ".git. /config", "GIT~1/config", "git~2./config", ".git::$INDEX_ALLOCATION/config", ".g\u200cit/config", ".g\u0131t"} {
+		require.True(t, gitrepo.InGitDir(name), name)
+	}
+	for _, name := range []string{".github/a", ".gitignore", "git/a", "a.git"} {
+		require.False(t, gitrepo.InGitDir(name), name)
 	}
 }

@@ -1,28 +1,45 @@
 package gitrepo
 
 import (
+	"cmp"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
+	"runtime"
 	"strings"
 )
 
 // topAround returns the nearest folder around dir that has a .git, which no commit can hold, or else
 // dir. Left to search, git would also take a committed folder with HEAD, objects and refs for a
-// repository, and obey its config. Links on the way to dir are followed only if no repository holds them.
+// repository, and obey its config.
 func topAround(dir string) string {
-	for _, start := range []string{dir, realPath(dir)} {
-		for at := start; ; at = filepath.Dir(at) {
-			if _, err := os.Lstat(filepath.Join(at, ".git")); err == nil && realPath(at) == at {
-				return at
+	_, top := descend(dir)
+	return cmp.Or(top, dir)
+}
+
+// descend goes from the root to dir, and returns where that is and the last repository that it entered.
+// It follows a link only if no repository holds it, as with /tmp on macOS. Otherwise at is "".
+func descend(dir string) (at, top string) {
+	at = dir
+	if parent := filepath.Dir(dir); parent != dir {
+		if at, top = descend(parent); at == "" {
+			return "", top
+		}
+		at = filepath.Join(at, filepath.Base(dir))
+		if _, err := os.Readlink(at); err == nil {
+			if top != "" {
+				return "", top
 			}
-			if at == filepath.Dir(at) {
-				break
+			if real := realPath(at); real != at {
+				return descend(real)
 			}
 		}
 	}
-	return dir
+	if _, err := os.Lstat(filepath.Join(at, ".git")); err == nil {
+		top = at
+	}
+	return at, top
 }
 
 func realPath(path string) string {
@@ -32,23 +49,34 @@ func realPath(path string) string {
 	return path
 }
 
+// abs returns the place at which this process would open a file.
+func (r *Repo) abs(file string) string {
+	// On Windows, \x and C:x are not absolute, and yet not beneath the working folder.
+	if filepath.VolumeName(file) != "" || file != "" && os.IsPathSeparator(file[0]) {
+		if abs, err := filepath.Abs(file); err == nil {
+			return abs
+		}
+	}
+	return filepath.Join(r.cwd, file)
+}
+
 // Rel returns the path in the repository of a file, which need not exist, and whether it lies inside.
 // Links within the repository are not followed, since a commit may hold other ones.
 func (r *Repo) Rel(file string) (string, bool) {
 	if strings.Contains(file, "://") {
 		return "", false
 	}
-	if !filepath.IsAbs(file) {
-		file = filepath.Join(r.cwd, file)
-	}
-	if rel, err := filepath.Rel(r.Top, file); err == nil && filepath.IsLocal(rel) {
+	file = r.abs(file)
+	if rel, err := filepath.Rel(r.Top, file); err == nil && !Within(filepath.ToSlash(rel), "..") {
 		return filepath.ToSlash(rel), true
 	}
-	if strings.HasPrefix(filepath.ToSlash(filepath.VolumeName(file)), "//") { // on Windows, a look at it would reach another host
+	if len(filepath.VolumeName(file)) > len("C:") { // a share or a device of Windows: a look at it could reach another host
 		return "", false
 	}
-	for dir := filepath.Clean(file); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if realPath(dir) == r.Top {
+	// Top may have another name: through a link, or in another case.
+	top, _ := os.Stat(r.Top)
+	for dir := file; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if info, err := os.Stat(dir); err == nil && os.SameFile(info, top) {
 			rel, err := filepath.Rel(dir, file)
 			return filepath.ToSlash(rel), err == nil
 		}
@@ -68,17 +96,32 @@ func (r *Repo) File(path string) string {
 // Follow is Tree.Resolve for the work tree. It looks at nothing outside.
 func (r *Repo) Follow(name string) (real string, links []string) {
 	return follow(name, func(name string) (string, bool) {
-		if Within(name, "..") {
+		if !filepath.IsLocal(name) {
 			return "", false
 		}
 		target, err := os.Readlink(filepath.Join(r.Top, filepath.FromSlash(name)))
+		if err != nil {
+			return "", false
+		}
+		if runtime.GOOS == "windows" { // which takes a/.. out of a target without following a
+			target = filepath.Clean(target)
+		}
 		if inner, inside := strings.CutPrefix(target, r.Top+string(filepath.Separator)); inside {
 			target = strings.Repeat("../", strings.Count(name, "/")) + inner
 		} else if filepath.VolumeName(target) != "" {
 			target = "/" + target
 		}
-		return filepath.ToSlash(target), err == nil
+		return filepath.ToSlash(target), true
 	})
+}
+
+// Lstat is os.Lstat for a path of the work tree. Nothing is found behind a link that leads outside.
+func (r *Repo) Lstat(name string) (fs.FileInfo, error) {
+	dir, _ := r.Follow(path.Dir(name))
+	if Leaves(dir) {
+		return nil, fs.ErrNotExist
+	}
+	return os.Lstat(filepath.Join(r.Top, filepath.FromSlash(dir), path.Base(name)))
 }
 
 const maxLinks = 40
@@ -104,13 +147,6 @@ func follow(name string, readLink func(name string) (target string, isLink bool)
 
 // Leaves reports whether the result of Follow or Resolve is no place in the repository.
 func Leaves(real string) bool { return real == "" || path.IsAbs(real) || Within(real, "..") }
-
-// InGitDir reports whether a path leads into git's own files, under any name that a file system gives them.
-func InGitDir(name string) bool {
-	return slices.ContainsFunc(strings.Split(strings.ToLower(name), "/"), func(part string) bool {
-		return strings.TrimRight(part, ". ") == ".git" || part == "git~1"
-	})
-}
 
 // Within reports whether a path is outer or lies beneath it.
 func Within(name, outer string) bool {

@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 )
 
 // Repo is an open repository. Its methods may be called from several goroutines. Paths in it are
@@ -29,15 +30,12 @@ type Repo struct {
 
 // Open finds the repository around dir. Close it after use.
 func Open(ctx context.Context, dir string) (*Repo, error) {
-	cwd, err := os.Getwd()
+	cwd, err := syscall.Getwd() // os.Getwd gives $PWD, in whatever case it was typed
 	if err != nil {
 		return nil, err
 	}
 	r := &Repo{ctx: ctx, cwd: realPath(cwd)}
-	if !filepath.IsAbs(dir) {
-		dir = filepath.Join(r.cwd, dir)
-	}
-	r.Top = topAround(filepath.Clean(dir))
+	r.Top = topAround(r.abs(dir))
 	out, err := r.git("rev-parse", "--is-shallow-repository", "--show-toplevel")
 	if err != nil {
 		return nil, err

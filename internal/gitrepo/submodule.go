@@ -3,7 +3,6 @@ package gitrepo
 import (
 	"errors"
 	"io/fs"
-	"os"
 	"path"
 	"path/filepath"
 	"strings"
@@ -14,8 +13,10 @@ import (
 func (r *Repo) ReadThrough(commit, name string) ([]byte, error) {
 	data, _, err := r.Read(commit, name)
 	for dir := path.Dir(name); errors.Is(err, fs.ErrNotExist) && dir != "."; dir = path.Dir(dir) {
-		folder := filepath.Join(r.Top, filepath.FromSlash(dir))
-		if _, statErr := os.Lstat(filepath.Join(folder, ".git")); statErr != nil || realPath(folder) != folder {
+		if _, links := r.Follow(dir); len(links) > 0 {
+			continue
+		}
+		if _, statErr := r.Lstat(dir + "/.git"); statErr != nil {
 			continue
 		}
 		out, listErr := r.git("ls-tree", "-z", "--full-tree", "--end-of-options", commit, dir)
@@ -24,7 +25,7 @@ func (r *Repo) ReadThrough(commit, name string) ([]byte, error) {
 		}
 		about, _, _ := strings.Cut(out, "\t")
 		if pinned, ok := strings.CutPrefix(about, modeSubmodule+" commit "); ok {
-			inner := &Repo{Top: folder, ctx: r.ctx, cwd: r.cwd}
+			inner := &Repo{Top: filepath.Join(r.Top, filepath.FromSlash(dir)), ctx: r.ctx, cwd: r.cwd}
 			data, err = inner.ReadThrough(pinned, name[len(dir)+1:])
 			inner.Close()
 			break

@@ -1,6 +1,7 @@
 package gitrepo
 
 import (
+	"bytes"
 	"crypto/sha1"
 	"crypto/sha256"
 	"encoding/hex"
@@ -8,6 +9,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // Tree is the list of one commit's files.
@@ -15,7 +17,8 @@ type Tree struct {
 	repo    *Repo
 	entries map[string]entry
 	// Paths are sorted.
-	Paths []string
+	Paths    []string
+	byFolded func() map[string]string
 }
 
 type entry struct{ mode, id string }
@@ -29,7 +32,7 @@ const (
 func (r *Repo) Tree(commit string) (*Tree, error) {
 	out, err := r.git("ls-tree", "-r", "-z", "--full-tree", "--end-of-options", commit)
 	t := parseTree(out)
-	t.repo = r
+	t.repo, t.byFolded = r, sync.OnceValue(t.fold)
 	return t, err
 }
 
@@ -59,16 +62,31 @@ func (t *Tree) Resolve(name string) (real string, links []string) {
 	})
 }
 
-// Holds reports whether the file at a path has exactly this content.
+// Holds reports whether the file at a path has this content, as it is or as a checkout with CRLF gives it.
 func (t *Tree) Holds(name string, data []byte) bool {
 	real, _ := t.Resolve(name)
-	id, sum := t.entries[real].id, sha1.New()
+	id, crlf := t.entries[real].id, []byte("\r\n")
+	return isBlob(id, data) || bytes.Contains(data, crlf) && isBlob(id, bytes.ReplaceAll(data, crlf, crlf[1:]))
+}
+
+func isBlob(id string, data []byte) bool {
+	sum := sha1.New()
 	if len(id) == 2*sha256.Size {
 		sum = sha256.New()
 	}
 	fmt.Fprintf(sum, "blob %d\x00", len(data))
 	sum.Write(data)
 	return hex.EncodeToString(sum.Sum(nil)) == id
+}
+
+// beneath returns the paths of the files in a folder, at any depth.
+func (t *Tree) beneath(dir string) []string {
+	if dir == "." {
+		return t.Paths
+	}
+	first, _ := slices.BinarySearch(t.Paths, dir+"/")
+	end, _ := slices.BinarySearch(t.Paths, dir+string('/'+1))
+	return t.Paths[first:end]
 }
 
 // File is a file that a commit shows at or beneath some path.
@@ -90,26 +108,16 @@ func (t *Tree) Files(name string) (files []File, places []string) {
 			return
 		}
 		visited[real], places = true, append(append(places, links...), real)
-		prefix := strings.TrimPrefix(real+"/", "./")
-		if real == "." {
-			prefix = ""
+		inside := t.beneath(real)
+		if e, held := t.entries[real]; len(inside) == 0 && (held || len(links) > 0) {
+			files = append(files, File{shown, real, !held || e.mode == modeSubmodule})
 		}
-		first, _ := slices.BinarySearch(t.Paths, prefix)
-		if first == len(t.Paths) || !strings.HasPrefix(t.Paths[first], prefix) {
-			if e, held := t.entries[real]; held || len(links) > 0 {
-				files = append(files, File{shown, real, !held || e.mode == modeSubmodule})
-			}
-			return
-		}
-		for _, inner := range t.Paths[first:] {
-			rest, beneath := strings.CutPrefix(inner, prefix)
-			switch {
-			case !beneath:
-				return
-			case t.entries[inner].mode == modeLink:
-				visit(path.Join(shown, rest))
-			default:
-				files = append(files, File{path.Join(shown, rest), inner, t.entries[inner].mode == modeSubmodule})
+		for _, inner := range inside {
+			reached := path.Join(shown, strings.TrimPrefix(inner, real+"/"))
+			if mode := t.entries[inner].mode; mode == modeLink {
+				visit(reached)
+			} else {
+				files = append(files, File{reached, inner, mode == modeSubmodule})
 			}
 		}
 	}
