@@ -19,10 +19,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"lakeplan/internal/catalog"
 	"lakeplan/internal/cli"
 	"lakeplan/internal/embedded"
 	"lakeplan/internal/engines"
+	"lakeplan/internal/lakepath"
 	"lakeplan/lakeschema/source"
 )
 
@@ -114,7 +114,7 @@ func (p *project) appendRows(definition properties, name string, rows []any) {
 	defer func() { assert.NoError(p, service.Close()) }()
 	text, err := json.Marshal(rows)
 	require.NoError(p, err)
-	e := embedded.Open(embedded.Options{Source: "catalog:prod/" + name, Read: source.Options{Services: map[string]source.Service{catalog.Scheme: service}}})
+	e := embedded.Open(embedded.Options{Source: "catalog:prod/" + name, Read: source.Options{Services: map[string]source.Service{lakepath.CatalogScheme: service}}})
 	require.NoError(p, e.Append(p.Context(), func(schema *arrow.Schema, add func(arrow.RecordBatch) error) error {
 		batch, _, err := array.RecordFromJSON(memory.NewGoAllocator(), schema, bytes.NewReader(text))
 		require.NoError(p, err)
