@@ -21,7 +21,10 @@ type layer struct {
 var layers = []layer{
 	{packages: "lakeschema", pure: true},
 	{packages: "internal/sqlsyntax"},
-	{packages: "planner/...", may: []string{"lakeschema", "lineage", "planner/...", "internal/amount", "internal/expr", "internal/marks", "internal/tablename"}, pure: true},
+	{packages: "planner/...", pure: true, may: []string{
+		"lakeschema", "lineage", "planner/...",
+		"internal/amount", "internal/clash", "internal/expr", "internal/marks", "internal/nesting", "internal/numbering", "internal/tablename",
+	}},
 	{packages: "lakeschema/...", may: []string{"lakeschema/...", "internal/..."}},
 	{packages: "lineage/...", may: []string{"lakeschema/...", "lineage/...", "internal/..."}},
 	{packages: "ddl/...", may: []string{"lakeschema", "ddl/...", "internal/..."}},
@@ -47,7 +50,7 @@ var barred = map[string][]string{
 // heavy packages add tens of megabytes to a binary, and iceberg-go's about 100 ms to the start of a program in another module.
 var heavy = []string{
 	"github.com/apache/iceberg-go/table/...", "github.com/apache/iceberg-go/catalog/...", "github.com/apache/iceberg-go/view/...",
-	"lakeschema/store/cloud",
+	"lakeschema/store/cloud", "lakeschema/connect",
 }
 
 var doesIO = []string{"os/...", "net/...", "syscall", "io/fs", "io/ioutil", "path/filepath", "log/...", "math/rand/...", "crypto/rand"}
