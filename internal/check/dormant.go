@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"lakeplan/internal/check/verdict"
+	"lakeplan/internal/clash"
 	"lakeplan/internal/config"
 	"lakeplan/internal/language"
 	"lakeplan/internal/tablename"
@@ -103,4 +104,4 @@ func holdsWord(text, word []byte) bool {
 	}
 }
 
-func ending(name string) string { return lakeschema.FoldName(tablename.Split(name).Last()) }
+func ending(name string) string { return clash.Look(tablename.Split(name).Last()) }

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"lakeplan/internal/clash"
 	"lakeplan/internal/input"
 	"lakeplan/internal/lineagepath"
 	"lakeplan/lakeschema"
@@ -153,7 +154,7 @@ func (s *subject) fateOf(m *mirror, file string, target lineage.Target) fate {
 	switch {
 	case bytes.Count(data, mark) > bytes.Count(old, mark):
 		return fate{hidden: now + " has gained the mark of lakeplan's own SQL"}
-	case mentions && now == file && holdsWord(bytes.ToLower(data), []byte(ending(target.Name))):
+	case mentions && now == file && holdsWord([]byte(clash.Look(string(data))), []byte(ending(target.Name))):
 		return fate{hidden: now + " still names the table, and is no longer searched"}
 	case is.Kind != was.Kind || is.NotUnderstood > was.NotUnderstood || is.doubts > was.doubts:
 		return fate{hidden: now + " can no longer be understood"}

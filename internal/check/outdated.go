@@ -1,15 +1,15 @@
 package check
 
 import (
-	"bytes"
 	"cmp"
 	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"lakeplan/internal/check/verdict"
+	"lakeplan/internal/clash"
 	"lakeplan/internal/gitrepo"
-	"lakeplan/internal/tablename"
 	"lakeplan/lakeschema"
 )
 
@@ -46,9 +46,9 @@ func (s *subject) judgeOutdated() {
 	own, _ := b.repo.Rel(schemaFile(s.was.settings.To))
 	target := s.target()
 	names := func(data []byte) bool {
-		data = bytes.ToLower(data)
+		text := clash.Look(string(data))
 		return slices.ContainsFunc(append(target.Aliases, target.Name), func(name string) bool {
-			return bytes.Contains(data, []byte(lakeschema.FoldName(tablename.Split(filepath.Base(name)).Last())))
+			return strings.Contains(text, ending(filepath.Base(name)))
 		})
 	}
 	var files []string

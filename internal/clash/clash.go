@@ -3,6 +3,8 @@ package clash
 
 import (
 	"fmt"
+	"slices"
+	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 
@@ -37,7 +39,32 @@ func ByCase(fields []lakeschema.Field, pos lakeschema.Position) []lakeschema.Fin
 
 // Look returns the same text for all names that differ only in case and in Unicode normalisation:
 // é is one character in NFC, and an e with a combining accent in NFD. Engines tell those two apart.
-func Look(name string) string { return lakeschema.FoldName(norm.NFD.String(name)) }
+func Look(name string) string {
+	if IsASCII(name) {
+		return lakeschema.FoldName(name)
+	}
+	return lakeschema.FoldName(norm.NFD.String(name))
+}
+
+// IsASCII reports whether text has only one form, which is quick to tell.
+func IsASCII(text string) bool {
+	for i := range len(text) {
+		if text[i] >= utf8.RuneSelf {
+			return false
+		}
+	}
+	return true
+}
+
+// Forms returns text as it is, in NFC and in NFD, each once.
+func Forms(text string) []string {
+	if IsASCII(text) {
+		return []string{text}
+	}
+	return slices.Compact([]string{norm.NFC.String(text), text, norm.NFD.String(text)})
+}
 
 // Lookalike reports whether two names look the same and mean different fields.
-func Lookalike(a, b string) bool { return !lakeschema.SameName(a, b) && Look(a) == Look(b) }
+func Lookalike(a, b string) bool {
+	return (!IsASCII(a) || !IsASCII(b)) && !lakeschema.SameName(a, b) && Look(a) == Look(b)
+}

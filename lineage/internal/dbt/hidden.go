@@ -13,7 +13,7 @@ import (
 
 var (
 	plainCalls = input.Pattern(`\{\{-?\s*(?:ref|source)\([^()]*\)\s*-?\}\}|\b(?:ref|source)\([^()]*\)`)
-	dottedName = input.Pattern(`[\pL_][\pL\d_]*(?:\.[\pL_][\pL\d_]*)*`)
+	dottedName = input.Pattern(`[\pL_][\pL\pM\d_]*(?:\.[\pL_][\pL\pM\d_]*)*`)
 	quoted     = input.Pattern(`['"]([^'"\\]+)\\?['"]`)
 	runsSQL    = input.Pattern(`\b(?:run_query|statement)\s*\(`)
 )

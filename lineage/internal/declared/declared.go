@@ -239,7 +239,7 @@ func isSlip(typed, known lakeschema.Path) bool {
 
 // near takes names that differ only in their digits, as sales_2025 and sales_2026, for two names.
 func near(a, b string) bool {
-	if lakeschema.SameName(a, b) || clash.Lookalike(a, b) {
+	if clash.Look(a) == clash.Look(b) {
 		return true
 	}
 	letters := func(r rune) rune {

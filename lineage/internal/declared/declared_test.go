@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"lakeplan/internal/language/contract"
+	"lakeplan/internal/language"
 	"lakeplan/lakeschema"
 	"lakeplan/lineage"
 	"lakeplan/lineage/sources"
@@ -24,7 +24,7 @@ spec:
 
 func load(t *testing.T, contractText string, files map[string]string) (*lineage.Usage, error) {
 	t.Helper()
-	table, err := contract.Parse("orders.yaml", []byte(contractText))
+	table, err := language.Parse("orders.yaml", []byte(contractText), language.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -6,13 +6,14 @@ import (
 	"slices"
 	"strings"
 
+	"lakeplan/internal/clash"
 	"lakeplan/lakeschema"
 )
 
 // ByLocation returns the targets at a location, or around it, as for a partition or a file. Failing
 // that, it returns as Maybe those that a folder or pattern takes in, those with that path on another
 // host, and those whose name the path spells, as in /warehouse/shop.db/orders: a table may be mounted
-// elsewhere, or known only by a schema file.
+// elsewhere, or known only by a schema file. Those may have their accents in either form.
 func (ts *Targets) ByLocation(location string) []Match {
 	// No store has longer keys, and the start of a path is what tells its table.
 	const longest = 4096
@@ -23,7 +24,10 @@ func (ts *Targets) ByLocation(location string) []Match {
 	}
 	certainty := Certain
 	if len(found) == 0 {
-		certainty, found = Maybe, slices.Concat(ts.takenIn(key), ts.samePath(key), ts.spelt(key))
+		certainty = Maybe
+		for _, key := range clash.Forms(key) {
+			found = slices.Concat(found, ts.takenIn(key), ts.samePath(key), ts.spelt(key))
+		}
 		slices.Sort(found)
 		found = slices.Compact(found)
 	}
@@ -82,7 +86,7 @@ func (ts *Targets) spelt(key string) (found []int) {
 	folders := strings.Split(key, "/")
 	for i := 1; i < len(folders); i++ {
 		name := lakeschema.Path{strings.TrimSuffix(folders[i-1], ".db"), folders[i]}
-		for _, known := range ts.byLastName[lakeschema.FoldName(folders[i])] {
+		for _, known := range ts.byLastName[clash.Look(folders[i])] {
 			if fitOf(name, known.name) != unrelated || ts.all[known.target].Target.Location == "" {
 				found = append(found, known.target)
 			}

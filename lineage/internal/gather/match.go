@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"lakeplan/internal/clash"
 	"lakeplan/internal/tablename"
 	"lakeplan/lakeschema"
 	"lakeplan/lineage"
@@ -33,7 +34,7 @@ type Certainty int
 // The degrees of certainty.
 const (
 	// Maybe is a name that fits several targets, or fits but for its catalog, which each engine
-	// names in its own way. Its uses are only possible.
+	// names in its own way, or but for the form of an accent. Its uses are only possible.
 	Maybe Certainty = iota
 	// Likely is a name that fits one target, where one of the two lacks a schema. Its uses count,
 	// but it could be another schema's table, so it gives no coverage.
@@ -77,7 +78,7 @@ func NewTargets(targets []lineage.Target) *Targets {
 				locations = append(locations, name)
 			}
 			if parts := tablename.Split(name); len(parts) > 0 {
-				last := lakeschema.FoldName(parts.Last())
+				last := clash.Look(parts.Last())
 				ts.byLastName[last] = append(ts.byLastName[last], knownName{i, parts})
 			}
 		}
@@ -109,7 +110,7 @@ func (ts *Targets) ByName(name lakeschema.Path) []Match {
 }
 
 func (ts *Targets) byName(name lakeschema.Path) []Match {
-	candidates := ts.byLastName[lakeschema.FoldName(name.Last())]
+	candidates := ts.byLastName[clash.Look(name.Last())]
 	if len(candidates) == 0 {
 		return nil
 	}
@@ -126,7 +127,7 @@ func (ts *Targets) byName(name lakeschema.Path) []Match {
 		m := ts.all[index]
 		m.Dataset, m.Certainty = name.String(), Maybe
 		switch {
-		case f == unrelated, f == otherCatalog && counts[exact] > 0:
+		case f == unrelated, f == nearly && counts[exact] > 0:
 			continue
 		case f == exact, f == sameSchema && counts[exact]+counts[sameSchema] == 1:
 			m.Certainty = Certain
@@ -143,7 +144,8 @@ type fit int
 
 const (
 	unrelated fit = iota
-	otherCatalog
+	// nearly is a name with another catalog, or with an accent in its other form.
+	nearly
 	noSchema
 	sameSchema
 	exact
@@ -151,10 +153,17 @@ const (
 
 func fitOf(a, b lakeschema.Path) fit {
 	shorter, shared := min(len(a), len(b)), 0
-	for shared < shorter && lakeschema.SameName(a[len(a)-1-shared], b[len(b)-1-shared]) {
-		shared++
+	lookalike := false
+	for ; shared < shorter; shared++ {
+		if x, y := a[len(a)-1-shared], b[len(b)-1-shared]; clash.Lookalike(x, y) {
+			lookalike = true
+		} else if !lakeschema.SameName(x, y) {
+			break
+		}
 	}
 	switch {
+	case lookalike && shared >= min(shorter, 2):
+		return nearly
 	case shared == len(a) && shared == len(b):
 		return exact
 	case shared == shorter && shared >= 2:
@@ -162,7 +171,7 @@ func fitOf(a, b lakeschema.Path) fit {
 	case shared == shorter:
 		return noSchema
 	case shared >= 2:
-		return otherCatalog
+		return nearly
 	}
 	return unrelated
 }

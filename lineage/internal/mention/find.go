@@ -4,7 +4,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
+	"lakeplan/internal/clash"
 	"lakeplan/internal/input"
 	"lakeplan/internal/tablename"
 	"lakeplan/lakeschema"
@@ -19,7 +21,7 @@ type hit struct {
 
 type finder struct {
 	targets *gather.Targets
-	// words are the last words of the targets' names and locations, in lower case.
+	// words are the last words of the targets' names and locations, as clash.Look gives them.
 	words map[string]bool
 }
 
@@ -32,7 +34,7 @@ func newFinder(targets *gather.Targets) *finder {
 	for _, m := range targets.All() {
 		for _, name := range append([]string{m.Target.Name, m.Target.Location}, m.Target.Aliases...) {
 			if words := strings.FieldsFunc(name, func(r rune) bool { return !isWordRune(r) }); len(words) > 0 {
-				f.words[strings.ToLower(words[len(words)-1])] = true
+				f.words[clash.Look(words[len(words)-1])] = true
 			}
 		}
 	}
@@ -43,7 +45,7 @@ const quotes = "\"'`\\[\\]\\\\"
 
 // Each is matched against what comes before a table's name.
 var (
-	qualifier  = input.Pattern(`([$%@:&]?[\w-]+|[})>])[` + quotes + `]*\.[` + quotes + `]*$`)
+	qualifier  = input.Pattern(`([$%@:&]?[\w\pL\pM-]+|[})>])[` + quotes + `]*\.[` + quotes + `]*$`)
 	inLocation = input.Pattern(`(?:\w+:/|\$\w+|\})[^\s"',]*/$`)
 	afterFrom  = input.Pattern(`(?i)\b(?:from|join|into|update|using|overwrite)[\s` + quotes + `]+$`)
 	afterKey   = input.Pattern(`(?i)(?:table|relation|dataset)\w*(?:[\s:=(>` + quotes + `-]|\w+["']?,)+$`)
@@ -77,7 +79,7 @@ func (f *finder) find(hits []hit, text string, line int) []hit {
 		for end < len(text) && isWordRune(rune(text[end])) {
 			end++
 		}
-		if end > start && f.words[strings.ToLower(text[start:end])] {
+		if end > start && f.words[clash.Look(text[start:end])] {
 			for _, m := range f.meant(text, start, end) {
 				if !known(m) {
 					line, counted = line+strings.Count(text[counted:start], "\n"), start
@@ -111,7 +113,7 @@ func (f *finder) meant(text string, start, end int) []gather.Match {
 	}
 	if strings.HasSuffix(strings.TrimRight(before, "\"'`[\\"), ".") {
 		if m := qualifier().FindStringSubmatch(before); m != nil && !strings.ContainsAny(m[1], "$%@&})>") {
-			return f.targets.ByName(lakeschema.Path{strings.TrimPrefix(m[1], ":"), word})
+			return f.inSchema(strings.TrimPrefix(m[1], ":"), word)
 		}
 		return f.targets.ByName(lakeschema.Path{word})
 	}
@@ -127,6 +129,22 @@ func (f *finder) meant(text string, start, end int) []gather.Match {
 	}
 	return slices.DeleteFunc(matches, func(m gather.Match) bool {
 		schema := tablename.Split(m.Target.Name).Parent().Last()
-		return schema == "" || !strings.Contains(near, schema) || !asValue().MatchString(before)
+		isNear := func(form string) bool { return strings.Contains(near, form) }
+		return schema == "" || !slices.ContainsFunc(clash.Forms(schema), isNear) || !asValue().MatchString(before)
 	})
+}
+
+// inSchema returns the targets that a qualified name may mean. Chinese has no blank between a word and
+// the name that follows it, so the schema may also start after any letter that is not ASCII.
+func (f *finder) inSchema(schema, table string) []gather.Match {
+	matches := f.targets.ByName(lakeschema.Path{schema, table})
+	for len(matches) == 0 && !clash.IsASCII(schema) {
+		first, size := utf8.DecodeRuneInString(schema)
+		if schema = schema[size:]; schema == "" {
+			return f.targets.ByName(lakeschema.Path{table})
+		} else if first >= utf8.RuneSelf {
+			matches = f.targets.ByName(lakeschema.Path{schema, table})
+		}
+	}
+	return matches
 }

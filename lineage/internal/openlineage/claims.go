@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode"
 
+	"lakeplan/internal/clash"
 	"lakeplan/internal/fieldpath"
 	"lakeplan/internal/sqlsyntax"
 	"lakeplan/lakeschema"
@@ -98,7 +99,7 @@ func mentioned(parent lakeschema.Path, fields []lakeschema.Field, words map[stri
 }
 
 func split(text string) []string {
-	return strings.FieldsFunc(lakeschema.FoldName(text), func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	return strings.FieldsFunc(clash.Look(text), func(r rune) bool { return r != '_' && !unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark) })
 }
 
 func (r *reporter) wordsOf(query string) map[string]bool {

@@ -12,7 +12,7 @@ import (
 
 // A producer that cannot parse a job's SQL still sends it, with no inputs or with only some.
 
-var tableInSQL = input.Pattern("(?i)(?:\\b(?:from|join|into|update|using|table)\\s+|(,)\\s*)([\\pL\\d_.`\"]+)")
+var tableInSQL = input.Pattern("(?i)(?:\\b(?:from|join|into|update|using|table)\\s+|(,)\\s*)([\\pL\\pM\\d_.`\"]+)")
 
 // namedTables returns the targets that a query names with their schema, and those that it names bare.
 func namedTables(query string, targets *gather.Targets) (qualified, bare []gather.Match) {

@@ -45,7 +45,10 @@ func (r *resolver) doubt(span sqlsyntax.Span, reason string, where scan) {
 	r.doubts = append(r.doubts, doubt{text: r.text.Slice(span.Pos, span.End), reason: reason, where: where, defaults: r.defaults})
 }
 
-func isNameRune(r rune) bool { return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) }
+// isNameRune takes marks too, which are the accents of NFD and the vowels of Hindi and Thai.
+func isNameRune(r rune) bool {
+	return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) || r >= utf8.RuneSelf && unicode.IsMark(r)
+}
 
 var (
 	quoted       = input.Pattern(`'[^']*'|"[^"]*"`)
@@ -96,8 +99,7 @@ func dottedNames(text string) iter.Seq2[int, lakeschema.Path] {
 			if n < 0 {
 				n = len(text) - i
 			}
-			if n == 0 {
-				_, size := utf8.DecodeRuneInString(text[i:])
+			if first, size := utf8.DecodeRuneInString(text[i:]); n == 0 || first >= utf8.RuneSelf && unicode.IsMark(first) {
 				i += size
 				continue
 			}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"lakeplan/internal/clash"
 	"lakeplan/internal/tablename"
 	"lakeplan/lakeschema"
 	"lakeplan/lineage"
@@ -73,7 +74,7 @@ func newReport(set *Set, c *catalog, sessions []*session) *report {
 			}
 		}
 		for _, view := range s.defined {
-			last := lakeschema.FoldName(view.name.Last())
+			last := clash.Look(view.name.Last())
 			r.temporary[last] = append(r.temporary[last], view)
 		}
 	}
@@ -180,8 +181,10 @@ func (r *report) settle(st *statement, d *doubt) {
 		text = strings.ToLower(text)
 	}
 	for _, name := range r.oddNames {
-		if i := strings.Index(text, strings.ToLower(name.Last())); i >= 0 {
-			r.suspect(st, d, name, d.text.Origin(i))
+		for _, form := range clash.Forms(strings.ToLower(name.Last())) {
+			if i := strings.Index(text, form); i >= 0 {
+				r.suspect(st, d, name, d.text.Origin(i))
+			}
 		}
 	}
 }
@@ -236,7 +239,7 @@ func (r *report) possible(st *statement, d *doubt, t *table) {
 
 // exportViews exports the temporary views that a name may mean: the script's own, or else any other's.
 func (r *report) exportViews(st *statement, name lakeschema.Path, reason string) {
-	views := r.temporary[lakeschema.FoldName(name.Last())]
+	views := r.temporary[clash.Look(name.Last())]
 	own := slices.ContainsFunc(views, func(view *tempView) bool { return view.session == st.session })
 	for _, view := range views {
 		// A function may read a view that its script defines further down.

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"sync"
 
+	"lakeplan/internal/clash"
 	"lakeplan/internal/tablename"
 	"lakeplan/lakeschema"
 	"lakeplan/lineage/internal/gather"
@@ -19,6 +20,8 @@ type node struct {
 	// fields are the present ones. byName also has those of the table's other versions.
 	fields []*node
 	byName map[string]*node
+	// byLook has those whose names are not ASCII, under clash.Look.
+	byLook map[string]*node
 	absent bool
 }
 
@@ -38,6 +41,12 @@ func (n *node) merge(fields []lakeschema.Field, absent bool) {
 			if folded := lakeschema.FoldName(f.Name); n.byName[folded] == nil {
 				n.byName[folded] = child
 			}
+			if !clash.IsASCII(f.Name) && n.lookalike(f.Name) == nil {
+				if n.byLook == nil {
+					n.byLook = map[string]*node{}
+				}
+				n.byLook[clash.Look(f.Name)] = child
+			}
 			if !absent || n.absent {
 				n.fields = append(n.fields, child)
 			}
@@ -55,9 +64,20 @@ func (n *node) child(name string) *node {
 	return n.byName[lakeschema.FoldName(name)]
 }
 
-// find returns a field that n has, had or is about to have, or nil.
+func (n *node) lookalike(name string) *node {
+	if n.byLook == nil {
+		return nil
+	}
+	return n.byLook[clash.Look(name)]
+}
+
+// find returns a field that n has, had or is about to have, or nil. Failing that, an accent may be in
+// its other form: the text may have been saved otherwise than it is run.
 func (n *node) find(name string) *node {
 	child := n.child(name)
+	if child == nil {
+		child = n.lookalike(name)
+	}
 	switch {
 	case child != nil:
 	case n.open():
@@ -195,7 +215,7 @@ func mayBe(pattern, name lakeschema.Path) bool {
 		return true
 	}
 	for i := 1; i <= min(len(pattern), len(name), 2); i++ {
-		if p, n := pattern[len(pattern)-i], name[len(name)-i]; !strings.EqualFold(p, n) && (!hasHole(p) || !fitsPattern(p, n)) {
+		if p, n := pattern[len(pattern)-i], name[len(name)-i]; !strings.EqualFold(p, n) && !clash.Lookalike(p, n) && (!hasHole(p) || !fitsPattern(p, n)) {
 			return false
 		}
 	}

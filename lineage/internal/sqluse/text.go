@@ -3,6 +3,8 @@ package sqluse
 import (
 	"sort"
 	"strings"
+
+	"lakeplan/internal/clash"
 )
 
 // Text is SQL that remembers where in a file each of its bytes came from.
@@ -69,7 +71,7 @@ var holeSpelling = strings.NewReplacer(Hole, "${...}", codeHole, "${...}", guess
 
 // fitsPattern reports whether the holes in pattern can be filled so that it is name.
 func fitsPattern(pattern, name string) bool {
-	pattern, name = strings.ToLower(strings.ReplaceAll(pattern, codeHole, Hole)), strings.ToLower(name)
+	pattern, name = clash.Look(strings.ReplaceAll(pattern, codeHole, Hole)), clash.Look(name)
 	pieces := strings.Split(pattern, Hole)
 	if len(pieces) == 1 {
 		return pattern == name

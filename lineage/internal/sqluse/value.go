@@ -267,7 +267,7 @@ func (r *resolver) field(v *value, name string, pos int) (found *value, sure boo
 	}
 	found = v.at(child)
 	found.star, found.pos = false, pos
-	return found, !child.absent
+	return found, !child.absent && (v.node.byLook == nil || child == v.node.child(name))
 }
 
 // column finds a name among columns. If none is sure to have it, all that may have it count.
