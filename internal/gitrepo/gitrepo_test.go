@@ -24,6 +24,7 @@ func TestOddNamesAndLinks(t *testing.T) {
 				require.NoError(t, os.WriteFile(name, []byte(name), 0o666))
 			}
 			require.NoError(t, os.WriteFile("lines", []byte("a\nb\n"), 0o666))
+			require.NoError(t, os.WriteFile("wide", []byte("\xff\xfe\n\x00a\x00"), 0o666))
 			for link, target := range map[string]string{"q/more": "../real", "q/self": ".", "loop": "loop", "out": "../elsewhere"} {
 				require.NoError(t, os.Symlink(target, link))
 			}
@@ -55,6 +56,7 @@ func TestOddNamesAndLinks(t *testing.T) {
 				require.ErrorIs(t, err, fs.ErrNotExist, name)
 			}
 			require.True(t, tree.Holds("lines", []byte("a\r\nb\r\n")))
+			require.False(t, tree.Holds("wide", []byte("\xff\xfe\r\n\x00a\x00")))
 			require.True(t, tree.Holds("q/more/z missing", []byte("real/z missing")))
 			files, places := tree.Files("q")
 			require.Len(t, files, 4)

@@ -63,10 +63,12 @@ func (t *Tree) Resolve(name string) (real string, links []string) {
 }
 
 // Holds reports whether the file at a path has this content, as it is or as a checkout with CRLF gives it.
+// Git leaves alone a file with a NUL, such as one in UTF-16, where one more byte shifts every letter.
 func (t *Tree) Holds(name string, data []byte) bool {
 	real, _ := t.Resolve(name)
 	id, crlf := t.entries[real].id, []byte("\r\n")
-	return isBlob(id, data) || bytes.Contains(data, crlf) && isBlob(id, bytes.ReplaceAll(data, crlf, crlf[1:]))
+	converted := bytes.Contains(data, crlf) && bytes.IndexByte(data, 0) < 0
+	return isBlob(id, data) || converted && isBlob(id, bytes.ReplaceAll(data, crlf, crlf[1:]))
 }
 
 func isBlob(id string, data []byte) bool {
