@@ -3,6 +3,7 @@ package ddl
 import (
 	"fmt"
 	"iter"
+	"slices"
 	"strings"
 
 	"lakeplan/lakeschema"
@@ -38,8 +39,11 @@ func balanced(statement string) string {
 
 // caveat warns of a name at which spark-sql would cut one of op's statements.
 func (s spark) caveat(t *lakeschema.Table, op lakeschema.Op) (fault, remedy string) {
+	if complete(t, op) != nil || !mayNameSemicolon(t, op) {
+		return "", ""
+	}
 	for _, statement := range s.sample(t, op) {
-		if !strings.Contains(statement, ";") {
+		if !hasSemicolon(statement) {
 			continue
 		}
 		for piece := range sparkPieces(statement) {
@@ -54,12 +58,37 @@ func (s spark) caveat(t *lakeschema.Table, op lakeschema.Op) (fault, remedy stri
 	return "", ""
 }
 
+// mayNameSemicolon is asked at every step of a plan, so for an operation on one field it looks at no other.
+func mayNameSemicolon(t *lakeschema.Table, op lakeschema.Op) bool {
+	for _, table := range []*lakeschema.Table{t, op.Table} {
+		if table != nil && (hasSemicolon(table.Name) || len(op.Path) == 0 && (semicolonIn(table.Fields) || semicolonInLevels(table.Partition))) {
+			return true
+		}
+	}
+	switch {
+	case hasSemicolon(op.Name), slices.ContainsFunc(op.Path, hasSemicolon), semicolonInLevels(op.Partition):
+		return true
+	case op.Place != nil && hasSemicolon(op.Place.After):
+		return true
+	case op.Field != nil:
+		return semicolonIn(op.Field.Type.Fields)
+	}
+	return op.Kind == lakeschema.OpMove && op.Place == nil // it names the last field
+}
+
+func hasSemicolon(name string) bool { return strings.Contains(name, ";") }
+
+func semicolonIn(fields []lakeschema.Field) bool {
+	return slices.ContainsFunc(fields, func(f lakeschema.Field) bool { return hasSemicolon(f.Name) || semicolonIn(f.Type.Fields) })
+}
+
+func semicolonInLevels(levels []lakeschema.PartitionField) bool {
+	return slices.ContainsFunc(levels, func(p lakeschema.PartitionField) bool { return hasSemicolon(p.Name) })
+}
+
 // sample returns statements that name all that those of op do, and cost less to spell on a large table.
 // An operation that cannot be spelt has none.
 func (s spark) sample(t *lakeschema.Table, op lakeschema.Op) []string {
-	if complete(t, op) != nil {
-		return nil
-	}
 	if t != nil && len(op.Path) > 0 && !isRowOp(op.Kind) {
 		statements, _ := s.alter(t, op)
 		return statements
