@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"lakeplan/internal/expr"
+	"lakeplan/internal/known"
 	"lakeplan/internal/marks"
 	"lakeplan/lakeschema"
 )
@@ -202,8 +203,8 @@ func (c conversion) cutover() {
 	}
 	w.try(rankProbe, lakeschema.Op{Kind: lakeschema.OpProbe, Path: c.replacement})
 	w.note("Pause writers first, and resume them with the new type under the old name. Between two renames, that name does not exist.")
-	if c.table.Can.PartitionsEvolve { // the fault is in the connector of such tables
-		w.note("Until the drop, Trino 434 judges a filter on the new field by the old one's statistics in a query that reads both, such as SELECT *. Trino 476 does not.")
+	if fault := known.FormatNamed(c.table.Format).AfterSwap; fault != "" {
+		w.note(fault)
 	}
 	c.notePinned(w)
 	// Stopping between the two renames would leave everyone without the field.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"lakeplan/internal/known"
 	"lakeplan/internal/marks"
 	"lakeplan/lakeschema"
 )
@@ -59,8 +60,8 @@ func (p *planning) layField(n *node) error {
 			w.do(rankAlter, p.operation(c))
 			if kind == Widen {
 				n.expand = w
-				if p.table.Can.PartitionsEvolve && n.topLevel() && n.have.Type.Kind == lakeschema.Int {
-					w.note("Trino 476 fails to filter on a column that was widened from int until the table's next write.")
+				if fault := known.FormatNamed(p.table.Format).AfterIntWidens; fault != "" && n.topLevel() && n.have.Type.Kind == lakeschema.Int {
+					w.note(fault)
 				}
 				w.try(rankProbe, lakeschema.Op{Kind: lakeschema.OpProbe, Path: n.live()})
 			}

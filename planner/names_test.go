@@ -95,6 +95,11 @@ func TestANameThatTheClientCutsIsWarnedOf(t *testing.T) {
 		{scenario{name: "read by a backfill", have: "n string, `a;b` string", want: "m string, `a;b` string", intents: []string{converts}}, true},
 		{scenario{name: "read only by a guard", have: "n string, `a;b` string", want: "m string, `a;b` string",
 			intents: []string{converts + ", backfill: none" + agreed}, change: ran(t, longAgo, add("m", lakeschema.String), markOld("n", "m"))}, true},
+		{scenario{name: "widened in a struct", have: "`a;b` struct<n: int>", want: "`a;b` struct<n: bigint>"}, true},
+		{scenario{name: "renamed", have: "id int, n int", want: "id int, `a;b` int", intents: []string{"rename: n, to: 'a;b'" + agreed}}, true},
+		{scenario{name: "added behind it", have: "s struct<`a;b`: int, z: int>", want: "s struct<`a;b`: int, n: int, z: int>",
+			change: func(req *planner.Request) { req.Policy.Order = planner.Strict }}, true},
+		{scenario{name: "beside a widening", have: "id int, `a;b` int", want: "id bigint, `a;b` int"}, false},
 		{scenario{name: "not touched", have: "id int, `a;b` int", want: "id int, `a;b` int, n int"}, false},
 		{scenario{name: "in a comment", have: "id int", want: "id int, n int COMMENT 'a; `b;c`'"}, false},
 		{scenario{name: "behind a quote", have: "id int", want: "id int, `it's;b` int"}, false},
@@ -107,5 +112,22 @@ func TestANameThatTheClientCutsIsWarnedOf(t *testing.T) {
 				t.Errorf("cut: %t, warned: %t, want %t\n%s", cut, warned, c.cut, outline(plan))
 			}
 		})
+	}
+}
+
+func TestOnlyIcebergHasTheNotesOnTrino(t *testing.T) {
+	for _, format := range []string{"iceberg", "delta"} {
+		for note, s := range map[string]scenario{
+			"widened from int":     {have: "id int, n int", want: "id int, n bigint"},
+			"old one's statistics": {have: "id int, n string", want: "id int, n int", intents: []string{"convert: n" + agreed}},
+		} {
+			s.format, s.change = format, func(req *planner.Request) { req.Current.Can.PartitionsEvolve = true }
+			noted := slices.ContainsFunc(makePlan(t, s.request(t)).Phases, func(phase planner.Phase) bool {
+				return strings.Contains(strings.Join(phase.Notes, " "), note)
+			})
+			if noted != (format == "iceberg") {
+				t.Errorf("%s, %q: noted: %t", format, note, noted)
+			}
+		}
 	}
 }

@@ -14,11 +14,18 @@ type Format struct {
 	Name, Title string
 	// Plain is set if a table is only a declaration over files.
 	Plain bool
+	// AfterIntWidens and AfterSwap tell of a fault in some engine's connector for the format, which its
+	// readers meet whichever engine runs the plan: once an int column is wider, and once two fields have swapped names.
+	AfterIntWidens, AfterSwap string
 }
 
 // Formats are all that lakeplan plans for.
 var Formats = []Format{
-	{Name: "iceberg", Title: "Iceberg"},
+	{
+		Name: "iceberg", Title: "Iceberg",
+		AfterIntWidens: "Trino 476 fails to filter on a column that was widened from int until the table's next write.",
+		AfterSwap:      "Until the drop, Trino 434 judges a filter on the new field by the old one's statistics in a query that reads both, such as SELECT *. Trino 476 does not.",
+	},
 	{Name: "delta", Title: "Delta"},
 	{Name: "hudi", Title: "Hudi"},
 	{Name: "parquet", Title: "Parquet", Plain: true},

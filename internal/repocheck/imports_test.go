@@ -23,7 +23,7 @@ var layers = []layer{
 	{packages: "internal/sqlsyntax"},
 	{packages: "planner/...", pure: true, may: []string{
 		"lakeschema", "lineage", "planner/...",
-		"internal/amount", "internal/clash", "internal/expr", "internal/marks", "internal/nesting", "internal/numbering", "internal/tablename",
+		"internal/amount", "internal/clash", "internal/expr", "internal/known", "internal/marks", "internal/nesting", "internal/numbering", "internal/tablename",
 	}},
 	{packages: "lakeschema/...", may: []string{"lakeschema/...", "internal/..."}},
 	{packages: "lineage/...", may: []string{"lakeschema/...", "lineage/...", "internal/..."}},
