@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"lakeplan/internal/expr"
-	"lakeplan/internal/known"
 	"lakeplan/internal/nesting"
 	"lakeplan/internal/sqltext"
 	"lakeplan/lakeschema"
@@ -13,7 +12,7 @@ import (
 
 // Embedded is the name of the engine inside lakeplan. Its plans are carried out by `lakeplan apply`, and have no
 // statements. Where SQL is asked of it all the same, as for a desired schema, it spells Spark's.
-const Embedded = known.Embedded
+const Embedded = "embedded"
 
 var embeddedEngine = engine{Engine: lakeschema.Engine{Name: Embedded}, sql: sqltext.Spark}
 

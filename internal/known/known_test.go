@@ -37,6 +37,9 @@ func TestEveryFormatIsPlannedFor(t *testing.T) {
 }
 
 func TestEveryEngineIsPlannedFor(t *testing.T) {
+	if ddl.Embedded != known.Embedded {
+		t.Errorf("package ddl calls the embedded engine %s", ddl.Embedded)
+	}
 	for _, name := range known.EngineNames() {
 		if _, err := ddl.Lookup(name); err != nil {
 			t.Errorf("%s: package ddl does not have it: %v", name, err)

@@ -22,7 +22,7 @@ var locationDoubtful = lakeschema.Rule{ID: "location-doubtful", Group: reading, 
 // Rules returns the rules of the planner, check, drift and the readers, by group and id.
 func Rules() []lakeschema.Rule {
 	rules := slices.Concat(planner.Rules(), checkrules.All, driftrules.All, []lakeschema.Rule{locationDoubtful})
-	for _, r := range source.Rules {
+	for _, r := range source.Rules() {
 		r.Group = reading
 		rules = append(rules, r)
 	}

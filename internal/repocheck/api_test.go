@@ -27,7 +27,7 @@ func isInternal(name string) bool { return slices.Contains(strings.Split(name, "
 // api collects what packages export, one line to a name, without the names of parameters.
 type api struct {
 	lines []string
-	// leaks are the lines that name a type which another module cannot.
+	// leaks are the lines that name a type or a constant which another module cannot.
 	leaks []string
 
 	// pkg and internal belong to the file at hand: its package, and its names for internal ones.
@@ -54,11 +54,11 @@ func (a *api) addFile(pkg string, file *ast.File) {
 	}
 }
 
-// add records a line, and looks through the types that it names.
-func (a *api) add(line string, named ast.Expr) {
+// add records a line, and looks through the types and values that it names.
+func (a *api) add(line string, named ...ast.Expr) {
 	line = a.pkg + ": " + strings.TrimSpace(line)
 	a.lines = append(a.lines, line)
-	if named != nil && a.hidden(named) {
+	if slices.ContainsFunc(named, func(e ast.Expr) bool { return e != nil && a.hidden(e) }) {
 		a.leaks = append(a.leaks, line)
 	}
 }
@@ -117,14 +117,15 @@ func (a *api) addDecl(d *ast.GenDecl) {
 
 func (a *api) addValue(kind token.Token, name string, typ ast.Expr, values []ast.Expr) {
 	var value string
+	var constant ast.Expr // if it is made of hidden ones, the listing would not show a change
 	if len(values) > 0 && kind == token.CONST {
-		value = " = " + types.ExprString(values[0])
+		value, constant = " = "+types.ExprString(values[0]), values[0]
 	} else if len(values) > 0 {
 		if literal, ok := values[0].(*ast.CompositeLit); ok {
 			typ = cmp.Or(typ, literal.Type)
 		}
 	}
-	a.add(strings.TrimSpace(fmt.Sprintf("%s %s %s", kind, name, spell(typ)))+value, typ)
+	a.add(strings.TrimSpace(fmt.Sprintf("%s %s %s", kind, name, spell(typ)))+value, typ, constant)
 }
 
 func (a *api) addType(s *ast.TypeSpec) {
@@ -142,7 +143,7 @@ func (a *api) addType(s *ast.TypeSpec) {
 		a.add(head+spell(typ), typ)
 		return
 	}
-	a.add(head, nil)
+	a.add(head)
 	for _, member := range members.List {
 		if len(member.Names) == 0 {
 			a.add(head+", embedded "+spell(member.Type), member.Type)
@@ -222,7 +223,7 @@ func TestAPIListingIsFresh(t *testing.T) {
 
 func TestAPINamesNoInternalType(t *testing.T) {
 	for _, line := range readAPI(t).leaks {
-		t.Errorf("names a type that another module cannot: %s", line)
+		t.Errorf("names a type or a constant that another module cannot: %s", line)
 	}
 }
 
@@ -244,16 +245,17 @@ type Alias = in.Node
 type T struct { X, y int; Read func(w io.Writer) (n *in.Node); own in.Node }
 func (t *T) M(a, b int) secret { return in.New() }
 func (secret) M(in.Node) {}
-func G[K comparable](k K) error { return in.Err }`, 0))
+func G[K comparable](k K) error { return in.Err }
+const Max = 2 * in.Max`, 0))
 	want := []string{
 		"p: const A Kind = iota", "p: const B Kind", "p: var V []in.Node", "p: type Alias = in.Node",
 		"p: type T struct", "p: type T struct, X int", "p: type T struct, Read func(io.Writer) *in.Node",
-		"p: method (*T) M(int, int) secret", "p: func G[K comparable](K) error",
+		"p: method (*T) M(int, int) secret", "p: func G[K comparable](K) error", "p: const Max = 2 * in.Max",
 	}
 	if !slices.Equal(a.lines, want) {
 		t.Errorf("got %q, want %q", a.lines, want)
 	}
-	if leaks := []string{want[2], want[3], want[6], want[7]}; !slices.Equal(a.leaks, leaks) {
+	if leaks := []string{want[2], want[3], want[6], want[7], want[9]}; !slices.Equal(a.leaks, leaks) {
 		t.Errorf("got the leaks %q, want %q", a.leaks, leaks)
 	}
 }

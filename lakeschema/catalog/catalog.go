@@ -9,14 +9,13 @@ import (
 	"context"
 
 	clients "lakeplan/internal/catalog"
-	"lakeplan/internal/lakepath"
 	"lakeplan/lakeschema"
 	"lakeplan/lakeschema/catalog/directory"
 	"lakeplan/lakeschema/source"
 )
 
 // Scheme is the service's key in source.Options.Services, and starts a location such as catalog:prod/shop.orders.
-const Scheme = lakepath.CatalogScheme
+const Scheme = "catalog"
 
 // Options define the catalogs. With the zero value, they are those that PyIceberg would find.
 type Options struct {

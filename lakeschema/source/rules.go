@@ -10,8 +10,10 @@ import (
 	"lakeplan/lakeschema"
 )
 
-// Rules lists every finding that a reader can make.
-var Rules = slices.Concat(ownRules, formats.Rules, schemafile.Rules, catalogrules.All)
+// Rules returns a rule for every finding that a reader can make.
+func Rules() []lakeschema.Rule {
+	return slices.Concat(ownRules, formats.Rules, schemafile.Rules, catalogrules.All)
+}
 
 var ownRules = []lakeschema.Rule{
 	// Any source.

@@ -86,7 +86,7 @@ func TestRulesListEveryFinding(t *testing.T) {
 		}
 	}
 	var listed []string
-	for _, rule := range Rules {
+	for _, rule := range Rules() {
 		listed = append(listed, rule.ID)
 	}
 	slices.Sort(listed)
