@@ -414,7 +414,10 @@ func FuzzArchive(f *testing.F) {
 }
 
 func TestTheOldFolderOfNullsIsNoValue(t *testing.T) {
-	levels := []lakeschema.PartitionField{{Name: "p"}}
-	assert.Nil(t, (&reader{version: 4}).partitionValues("p=default", levels))
-	assert.Equal(t, []*string{new("default")}, (&reader{version: 5}).partitionValues("p=default", levels))
+	levels := []lakeschema.PartitionField{{Name: "p"}, {Name: "q"}}
+	for _, version := range []int{4, 5, 9} {
+		r := &reader{version: version}
+		assert.Nil(t, r.partitionValues("p=a/q=default", levels))
+		assert.Equal(t, []*string{new("Default"), nil}, r.partitionValues("p=Default/q=__HIVE_DEFAULT_PARTITION__", levels))
+	}
 }

@@ -65,6 +65,10 @@ func (r *reader) count(t *lakeschema.Table) {
 	}
 }
 
+// oldNullValue is the folder that NULL shared with that word before table version 5. A table of any
+// version can have one: the upgrade looks for it only at the first level, and can be told not to.
+const oldNullValue = "default"
+
 // partitionValues returns nil unless the folder's names are the fields' own values. Other key
 // generators format a time, or do as they please.
 func (r *reader) partitionValues(folder string, levels []lakeschema.PartitionField) (values []*string) {
@@ -79,10 +83,10 @@ func (r *reader) partitionValues(folder string, levels []lakeschema.PartitionFie
 		if decoded, err := url.PathUnescape(name); err == nil && r.enabled("hoodie.datasource.write.partitionpath.urlencode") {
 			name = decoded
 		}
-		switch {
-		case name == "default" && r.version < 5: // before Hudi 0.12, that word and NULL share a folder
+		switch name {
+		case oldNullValue:
 			return nil
-		case name == plain.NullValue:
+		case plain.NullValue:
 			values = append(values, nil)
 		default:
 			values = append(values, &name)
