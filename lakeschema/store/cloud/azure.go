@@ -66,7 +66,7 @@ func (a account) setting(key string) string {
 }
 
 func (a account) open(identity func() (azcore.TokenCredential, error)) (*container.Client, error) {
-	options := &container.ClientOptions{ClientOptions: policy.ClientOptions{Transport: sharedClient(), Retry: policy.RetryOptions{MaxRetries: -1}}}
+	options := &container.ClientOptions{ClientOptions: policy.ClientOptions{Transport: bounded{sharedClient()}, Retry: policy.RetryOptions{MaxRetries: -1}}}
 	connection, sas := a.setting("adls.connection-string"), a.setting("adls.sas-token")
 	key := cmp.Or(a.setting("adls.account-key"), a.setting("adls.auth.shared-key.account.key"))
 	anonymous := a.flag("adls.anonymous", false)

@@ -241,3 +241,23 @@ func TestBadLocations(t *testing.T) {
 	}
 	require.Empty(t, server.Requests())
 }
+
+func TestOnlyAnObjectMayPassTheLimitOnAnswers(t *testing.T) {
+	eachVendor(t, func(t *testing.T, server *laketest.Objects, root string) {
+		s := New(with(server.Properties(), "timeout", "5m"))
+		server.Put("big", make([]byte, maxAnswer+1))
+		data, _, err := s.ReadRange(t.Context(), root+"/big", 0, maxAnswer+1)
+		require.Equal(t, []any{maxAnswer + 1, nil}, []any{len(data), err})
+
+		server.Intercept(func(w http.ResponseWriter, _ *http.Request) bool {
+			_, err := io.WriteString(w, "<Listing>")
+			for piece := strings.Repeat("x", 1<<20); err == nil; {
+				_, err = io.WriteString(w, piece)
+			}
+			return true
+		})
+		err = storetest.FirstError(t, s, root+"/t")
+		require.ErrorContains(t, err, root+"/t")
+		require.ErrorContains(t, err, "sent an answer of more than 32 MiB")
+	})
+}

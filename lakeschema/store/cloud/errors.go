@@ -90,6 +90,9 @@ func (o object) explain(err error) error {
 	if lacking, ok := errors.AsType[*credentialError](err); ok {
 		return o.fail(fmt.Sprintf("no usable credentials for %s: %s", v.name, firstLine(lacking.reason)), "set "+v.credentials, fs.ErrPermission)
 	}
+	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return o.fail(fmt.Sprintf("%s sent an answer of more than %d MiB", v.name, maxAnswer>>20), v.checkEndpoint())
+	}
 	r, answered := errors.AsType[*refusal](err)
 	switch {
 	case !answered && transient(err):

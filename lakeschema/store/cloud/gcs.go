@@ -109,7 +109,7 @@ func (c *gcsClient) send(ctx context.Context, key string, params url.Values, hea
 	} else if token != "" {
 		header.Set("Authorization", "Bearer "+token)
 	}
-	response, err := sharedClient().Do(request)
+	response, err := bounded{sharedClient()}.Do(request)
 	if err != nil || response.StatusCode < 300 {
 		return response, err
 	}
@@ -158,7 +158,7 @@ func (c *gcsClient) fetch(ctx context.Context, key string, params url.Values, in
 		return err
 	}
 	defer response.Body.Close()
-	body, err := io.ReadAll(io.LimitReader(response.Body, 64<<20))
+	body, err := io.ReadAll(response.Body)
 	if err == nil && json.Unmarshal(body, into) != nil {
 		return errors.New("the answer is not one of the JSON API")
 	}

@@ -144,7 +144,7 @@ func (o object) read(ctx context.Context, offset, length int64) (p part, err err
 	}
 	length = min(length, math.MaxInt64-max(offset, 0)-1)
 	err = o.request(ctx, func(ctx context.Context, c client, progress func()) error {
-		d, err := c.get(ctx, o.key, offset, length)
+		d, err := c.get(forDownload(ctx), o.key, offset, length)
 		if err != nil {
 			return err
 		}

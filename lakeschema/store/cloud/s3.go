@@ -46,6 +46,7 @@ func connectS3(p properties) (opener, error) {
 		// Few compatible stores have a host name for each bucket.
 		o.UsePathStyle = p.flag("s3.path-style-access", o.BaseEndpoint != nil && !p.flag("s3.force-virtual-addressing", false))
 		o.Retryer, o.Logger = aws.NopRetryer{}, logging.Nop{}
+		o.HTTPClient = bounded{o.HTTPClient}
 		o.ResponseChecksumValidation = aws.ResponseChecksumValidationWhenRequired
 	})
 	return func(name string) (client, error) {
