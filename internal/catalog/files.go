@@ -66,7 +66,7 @@ func (c *catalog) clientProperties() iceberg.Properties {
 
 // viewMetadata returns the JSON in an Iceberg view's metadata file, which is zipped by default.
 func (f files) viewMetadata(ctx context.Context, location string) (string, error) {
-	file, err := f.store.Open(ctx, localPath(location))
+	file, err := f.store.Open(ctx, lakepath.AsPath(location))
 	if err != nil {
 		return "", err
 	}
@@ -79,12 +79,4 @@ func (f files) viewMetadata(ctx context.Context, location string) (string, error
 		return "", err
 	}
 	return input.Decode(location, data)
-}
-
-// localPath turns a file URL into a path, and leaves any other location as it is.
-func localPath(location string) string {
-	if path, ok := lakepath.LocalPath(location); ok {
-		return path
-	}
-	return location
 }

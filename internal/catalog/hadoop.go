@@ -28,7 +28,7 @@ type hadoopCatalog struct {
 }
 
 func newHadoop(c *catalog) (backend, error) {
-	warehouse := localPath(c.get("warehouse"))
+	warehouse := lakepath.AsPath(c.get("warehouse"))
 	if warehouse == "" {
 		return nil, c.mistake("has no warehouse", "give the folder that holds its namespaces")
 	}

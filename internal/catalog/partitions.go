@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"lakeplan/internal/catalog/rules"
+	"lakeplan/internal/lakepath"
 	"lakeplan/lakeschema"
 )
 
@@ -51,7 +52,7 @@ func newPartitionAudit(table *record, format string) *partitionAudit {
 
 // canonical spells a location or folder in one way for all of Hadoop's schemes and escapes.
 func canonical(location string) string {
-	location = localPath(location)
+	location = lakepath.AsPath(location)
 	if scheme, rest, found := strings.Cut(location, "://"); found && slices.Contains([]string{"s3a", "s3n"}, scheme) {
 		location = "s3://" + rest
 	}

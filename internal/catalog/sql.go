@@ -22,6 +22,7 @@ import (
 
 	"lakeplan/internal/format/formats"
 	"lakeplan/internal/input"
+	"lakeplan/internal/lakepath"
 	"lakeplan/lakeschema"
 	"lakeplan/lakeschema/catalog/directory"
 	"lakeplan/lakeschema/source"
@@ -70,7 +71,7 @@ func newSQL(c *catalog) (_ backend, err error) {
 
 func (s *sqlCatalog) useSQLite(path string) error {
 	path, _, _ = strings.Cut(path, "?")
-	s.dialect, s.address = icesql.SQLite, s.path("uri", localPath(path))
+	s.dialect, s.address = icesql.SQLite, s.path("uri", lakepath.AsPath(path))
 	file, err := filepath.Abs(s.address)
 	if _, statErr := os.Stat(file); cmp.Or(err, statErr) != nil {
 		return &fault{problem: fmt.Sprintf("%s cannot be opened", s.catalog), detail: cmp.Or(err, errors.Unwrap(statErr)).Error(),

@@ -17,9 +17,12 @@ func Remote(location string) bool {
 }
 
 // LocalPath returns the path that location means, unless it is remote. Hadoop writes a file URL with
-// one slash or three, and no escapes.
+// one slash or three, and no escapes. The only host that it may name is localhost.
 func LocalPath(location string) (path string, ok bool) {
 	rest, isFile := strings.CutPrefix(location, "file:")
+	if strings.HasPrefix(rest, "//localhost/") {
+		rest = strings.TrimPrefix(rest, "//localhost")
+	}
 	switch {
 	case isFile && strings.HasPrefix(rest, "//") && !strings.HasPrefix(rest, "///"):
 		return "", false // on another host
@@ -30,6 +33,14 @@ func LocalPath(location string) (path string, ok bool) {
 		return filepath.Clean(rest), true
 	}
 	return location, !Remote(location)
+}
+
+// AsPath turns a file URL into a path, and leaves any other location as it is.
+func AsPath(location string) string {
+	if path, ok := LocalPath(location); ok {
+		return path
+	}
+	return location
 }
 
 // Unreachable is the error for a remote location where there is no store for it.

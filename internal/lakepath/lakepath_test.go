@@ -32,6 +32,7 @@ func TestRedact(t *testing.T) {
 func TestLocations(t *testing.T) {
 	for location, want := range map[string]string{
 		"a/b": "a/b", "file:/a/b/": "/a/b", "file:///a/%20": "/a/%20", "c://x": "c://x", "file://host/a": "", "s3://b/k": "",
+		"file://localhost/a": "/a", "file://localhosts/a": "",
 	} {
 		path, local := lakepath.LocalPath(location)
 		require.Equal(t, want != "", local, location)

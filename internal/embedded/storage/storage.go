@@ -56,6 +56,9 @@ type connection struct {
 }
 
 func (f *files) remote(location string) (Files, error) {
+	if !lakepath.Remote(location) { // a file URL that names another host
+		return nil, lakepath.Unreachable(location)
+	}
 	scheme, rest, _ := strings.Cut(location, "://")
 	name, _, _ := strings.Cut(rest, "/")
 	root := scheme + "://" + name + "/"
@@ -71,21 +74,12 @@ func (f *files) remote(location string) (Files, error) {
 	return f.buckets[root], nil
 }
 
-// LocalPath returns the path that a local location means. Hadoop writes file URLs with one slash
-// or three, and a percent sign in them is part of the name.
-func LocalPath(location string) string {
-	if rest, ok := strings.CutPrefix(location, "file:"); ok {
-		location = strings.TrimPrefix(rest, "//localhost")
-		if onDrive := strings.TrimLeft(location, "/"); filepath.VolumeName(onDrive) != "" { // as in file:/C:/lake
-			location = onDrive
-		}
-	}
-	return filepath.Clean(location)
-}
+// LocalPath returns the path that a local location means, in the one spelling by which paths are compared.
+func LocalPath(location string) string { return filepath.Clean(lakepath.AsPath(location)) }
 
 func (f *files) Open(location string) (icebergio.File, error) {
-	if !lakepath.Remote(location) {
-		file, err := os.Open(LocalPath(location))
+	if path, ok := lakepath.LocalPath(location); ok {
+		file, err := os.Open(path)
 		if err == nil {
 			return file, nil
 		}
@@ -104,8 +98,8 @@ func (f *files) Open(location string) (icebergio.File, error) {
 }
 
 func (f *files) Remove(location string) error {
-	if !lakepath.Remote(location) {
-		return os.Remove(LocalPath(location))
+	if path, ok := lakepath.LocalPath(location); ok {
+		return os.Remove(path)
 	}
 	remote, err := f.remote(location)
 	if err != nil {
@@ -115,8 +109,8 @@ func (f *files) Remove(location string) error {
 }
 
 func (f *files) Create(location string) (Output, error) {
-	if !lakepath.Remote(location) {
-		return createLocal(LocalPath(location))
+	if path, ok := lakepath.LocalPath(location); ok {
+		return createLocal(path)
 	}
 	remote, err := f.remote(location)
 	if err != nil {

@@ -5,6 +5,8 @@ import (
 	"io"
 	"io/fs"
 	"net/url"
+	"path/filepath"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -54,4 +56,13 @@ func TestErrorsHoldNoToken(t *testing.T) {
 	_, err := New(func(string) (icebergio.IO, error) { return failing{}, nil }).Open("abfss://lake/a.parquet")
 	require.EqualError(t, err, `Get "https://127.0.0.1/lake/a.parquet": file does not exist`)
 	require.ErrorIs(t, err, fs.ErrNotExist)
+}
+
+func TestAFileURLIsOnThisHostOrRefused(t *testing.T) {
+	files, path := New(nil), "/"+strings.TrimPrefix(filepath.ToSlash(t.TempDir()), "/")+"/a"
+	require.NoError(t, WriteFile(files, "file://localhost"+path, nil))
+	require.NoError(t, files.Remove("file:"+path))
+	// The path's first folder is now a host.
+	require.ErrorContains(t, WriteFile(files, "file:/"+path, nil), "only local files")
+	require.ErrorIs(t, files.Remove("file:"+path), fs.ErrNotExist)
 }

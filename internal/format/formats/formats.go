@@ -78,9 +78,7 @@ func Read(ctx context.Context, format, location string, opts Options) (*lakesche
 // the file's text too, it is not read again. Manifests are read wherever the metadata says they are.
 // The table exists, so no error satisfies errors.Is(err, fs.ErrNotExist).
 func ReadRegistered(ctx context.Context, metadataLocation string, metadata []byte, opts Options) (t *lakeschema.Table, err error) {
-	if path, ok := lakepath.LocalPath(metadataLocation); ok {
-		metadataLocation = path
-	}
+	metadataLocation = lakepath.AsPath(metadataLocation)
 	options := opts.iceberg()
 	options.Registered = true
 	if metadata != nil {
@@ -95,9 +93,7 @@ func ReadRegistered(ctx context.Context, metadataLocation string, metadata []byt
 // the declared schema, and findings where the files disagree with it.
 func ReadDeclared(ctx context.Context, declared *lakeschema.Table, opts Options) (*lakeschema.Table, error) {
 	located := *declared
-	if path, ok := lakepath.LocalPath(declared.Location); ok {
-		located.Location = path
-	}
+	located.Location = lakepath.AsPath(declared.Location)
 	if located.Location == "" {
 		return nil, &lakeschema.InputError{Pos: declared.Pos, Problem: "the table has no location", Remedy: "set one in its catalog"}
 	}
