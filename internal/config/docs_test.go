@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"lakeplan/internal/intents"
-	"lakeplan/internal/language/contract"
+	"lakeplan/internal/language"
 	"lakeplan/lineage/sources"
 )
 
@@ -26,7 +26,7 @@ func TestTheManualsExamplesParse(t *testing.T) {
 		data := example[1]
 		switch key, _, _ := strings.Cut(string(data), ":"); key {
 		case "apiVersion":
-			_, err = contract.Parse(key, data)
+			_, err = language.Parse(key, data, language.Options{})
 		case "intents":
 			_, err = intents.Parse(key, data)
 		case "consumers":

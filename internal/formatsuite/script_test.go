@@ -16,6 +16,7 @@ import (
 	"lakeplan/internal/cli"
 	"lakeplan/internal/config"
 	"lakeplan/internal/embedded"
+	"lakeplan/internal/input"
 	"lakeplan/internal/intents"
 	"lakeplan/internal/language/contract"
 	"lakeplan/lineage/sources"
@@ -97,7 +98,9 @@ func (s scripts) judge(ts *testscript.TestScript, schema, text string) (bySchema
 	case "lakeplan":
 		_, byReader = config.Parse(file, data, "", func(string) (string, bool) { return "", false })
 	case "contract":
-		_, byReader = contract.Parse(file, data)
+		root, err := input.DecodeYAML(file, data)
+		ts.Check(err)
+		_, byReader = contract.Read(root)
 	case "intents":
 		_, byReader = intents.Parse(file, data)
 	case "consumers":

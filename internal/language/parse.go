@@ -85,6 +85,8 @@ func problem(file, text, remedy string) error {
 }
 
 // choose prefers the table with exactly this name. Otherwise either name may leave out its catalog or schema.
+// These are SQL names, which may be quoted. schemafile.Options.Choose is for records, whose case can tell
+// two apart; here that would pick one of two tables by accident.
 func (d *document) choose(tables ...*lakeschema.Table) (*lakeschema.Table, error) {
 	if len(tables) == 1 && d.choice.Name == "" {
 		return tables[0], nil

@@ -13,6 +13,7 @@ import (
 
 	"lakeplan/internal/format/iceberg"
 	"lakeplan/internal/input"
+	"lakeplan/internal/known"
 	"lakeplan/internal/lakepath"
 	"lakeplan/lakeschema/store"
 )
@@ -24,7 +25,14 @@ const (
 	icebergMark       = "metadata"
 )
 
-var formatNames = map[string]string{iceberg.Format: "an Iceberg", "delta": "a Delta", "hudi": "a Hudi"}
+// withArticle returns a format's title as in "an Iceberg" or "a Delta".
+func withArticle(format string) string {
+	title := known.FormatNamed(format).Title
+	if strings.IndexAny(title, "AEIOU") == 0 {
+		return "an " + title
+	}
+	return "a " + title
+}
 
 func marksTable(name string) bool {
 	return name == deltaMark || name == hudiMark || name == icebergMark
@@ -85,9 +93,9 @@ func LogFormat(dir string) string {
 
 func notPlain(dir, format string, beneath bool) error {
 	if beneath {
-		return problem(dir, fmt.Sprintf("this is %s table, so the folder above it is not a dataset of plain files", formatNames[format]), "name one table's folder")
+		return problem(dir, fmt.Sprintf("this is %s table, so the folder above it is not a dataset of plain files", withArticle(format)), "name one table's folder")
 	}
-	return problem(dir, fmt.Sprintf("this is %s table, not plain files", formatNames[format]), "read it from its own metadata, by naming this folder as the source")
+	return problem(dir, fmt.Sprintf("this is %s table, not plain files", withArticle(format)), "read it from its own metadata, by naming this folder as the source")
 }
 
 var acidFolder = input.Pattern(`^(base_\d{7,}|(delete_)?delta_\d{7,}_\d{7,}(_\d+)?)(_v\d+)?$`)

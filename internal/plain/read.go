@@ -126,13 +126,13 @@ func locateLocal(ctx context.Context, t *lakeschema.Table) ([]*folder, error) {
 		return nil, problem(location, "a footer cannot be read from a pipe or a device", "save it as a file")
 	case format != "":
 		note(t, ruleOwned, lakeschema.Warning, nil, "name the table's folder, "+dir,
-			"this file is part of %s table, whose names and types may differ from the file's", formatNames[format])
+			"this file is part of %s table, whose names and types may differ from the file's", withArticle(format))
 	}
 	return []*folder{{dir: filepath.Dir(location), files: []string{filepath.Base(location)}}}, nil
 }
 
 func partOf(location, dir, format string) error {
-	return problem(location, fmt.Sprintf("this folder is part of %s table, so its files are not a dataset of their own", formatNames[format]),
+	return problem(location, fmt.Sprintf("this folder is part of %s table, so its files are not a dataset of their own", withArticle(format)),
 		"name the table's folder, "+dir)
 }
 

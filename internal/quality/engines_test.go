@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"lakeplan/internal/engines"
-	"lakeplan/internal/language/contract"
+	"lakeplan/internal/language"
 	"lakeplan/internal/quality"
 )
 
@@ -55,7 +55,7 @@ var setUp = map[string][]string{
 }
 
 func TestQueriesCountViolations(t *testing.T) {
-	table, err := contract.Parse("t.yaml", []byte(promises))
+	table, err := language.Parse("t.yaml", []byte(promises), language.Options{})
 	require.NoError(t, err)
 	for _, version := range []string{"spark@4.1"} {
 		t.Run(version, func(t *testing.T) {

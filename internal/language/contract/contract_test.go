@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"lakeplan/internal/input"
 	"lakeplan/lakeschema"
 )
 
@@ -58,9 +59,17 @@ spec:
     - {retire: address.street, since: 2026-11-01}
 `
 
+func decode(file string, data []byte) (*lakeschema.Table, error) {
+	root, err := input.DecodeYAML(file, data)
+	if err != nil {
+		return nil, err
+	}
+	return Read(root)
+}
+
 func parse(t testing.TB, text string) *lakeschema.Table {
 	t.Helper()
-	table, err := Parse("c.yaml", []byte(text))
+	table, err := decode("c.yaml", []byte(text))
 	if err != nil {
 		t.Fatalf("%v\n%s", err, text)
 	}
@@ -156,11 +165,11 @@ func TestErrors(t *testing.T) {
 		{"min: 0", "min: 2e6", "c.yaml:39:7: min 2e6 is above max 1e6; swap them"},
 		{"street, since: 2026-11-01", "street", `c.yaml:42:7: a retire intent needs "since"; add since: YYYY-MM-DD`},
 	} {
-		if _, err := Parse("c.yaml", []byte(strings.Replace(full, c.old, c.changed, 1))); err == nil || err.Error() != c.want {
+		if _, err := decode("c.yaml", []byte(strings.Replace(full, c.old, c.changed, 1))); err == nil || err.Error() != c.want {
 			t.Errorf("%s:\n got %v\nwant %s", c.changed, err, c.want)
 		}
 	}
-	_, err := Parse("c.yaml", []byte(strings.Replace(full, "bigint", "strng", 1)))
+	_, err := decode("c.yaml", []byte(strings.Replace(full, "bigint", "strng", 1)))
 	if err == nil || !strings.HasPrefix(err.Error(), "c.yaml:21:26: ") || !strings.Contains(err.Error(), "did you mean") {
 		t.Errorf("an unknown type: %v", err)
 	}
@@ -173,7 +182,7 @@ func TestDamagedContractsDoNotPanic(t *testing.T) {
 		key, _, _ := strings.Cut(line, ":")
 		for _, changed := range []string{"", key + ":\n", key + ": []\n", key + ": {}\n", key + ": x\n", key + ": [~, [x]]\n"} {
 			text := strings.Join(lines[:i], "") + changed + strings.Join(lines[i+1:], "")
-			if _, err := Parse("c.yaml", []byte(text)); err != nil && !strings.HasPrefix(err.Error(), "c.yaml:") {
+			if _, err := decode("c.yaml", []byte(text)); err != nil && !strings.HasPrefix(err.Error(), "c.yaml:") {
 				t.Errorf("line %d as %q: %v", i+1, changed, err)
 			}
 		}
@@ -236,7 +245,7 @@ func BenchmarkParse1000Contracts(b *testing.B) {
 	data := []byte(full)
 	for b.Loop() {
 		for range 1000 {
-			if _, err := Parse("c.yaml", data); err != nil {
+			if _, err := decode("c.yaml", data); err != nil {
 				b.Fatal(err)
 			}
 		}
@@ -248,12 +257,12 @@ func FuzzParse(f *testing.F) {
 	f.Add(full)
 	f.Add("spec: {schema: {fields: [{name: a, type: 'map<string, array<int>>', doc: ''}], partition: []}}")
 	f.Fuzz(func(t *testing.T, text string) {
-		table, err := Parse("c.yaml", []byte(text))
+		table, err := decode("c.yaml", []byte(text))
 		if err != nil {
 			return
 		}
 		written := Format(table)
-		again, err := Parse("c.yaml", []byte(written))
+		again, err := decode("c.yaml", []byte(written))
 		if err != nil || Format(again) != written || !lakeschema.StructOf(again.Fields...).Equal(lakeschema.StructOf(table.Fields...)) {
 			t.Fatalf("%v in\n%s", err, written)
 		}

@@ -1,5 +1,5 @@
 // Package contract reads and writes lakeplan's data contracts: a schema in YAML, with its producer,
-// consumers, promises and intents. Parse checks the form. Whether a contract is complete, and its
+// consumers, promises and intents. Read checks the form. Whether a contract is complete, and its
 // version right, is for `lakeplan check` to judge.
 package contract
 
@@ -13,16 +13,7 @@ import (
 	"lakeplan/lakeschema"
 )
 
-// Parse reads a contract. The table's Contract is never nil.
-func Parse(file string, data []byte) (*lakeschema.Table, error) {
-	root, err := input.DecodeYAML(file, data)
-	if err != nil {
-		return nil, err
-	}
-	return Read(root)
-}
-
-// Read is Parse for a document that is parsed already.
+// Read reads a contract. The table's Contract is never nil.
 func Read(root *input.Node) (t *lakeschema.Table, err error) {
 	root.Keys("apiVersion", "kind", "metadata", "spec")
 	root.Get("apiVersion").OneOf("v1")
