@@ -1,6 +1,7 @@
 package parquet
 
 import (
+	"encoding/binary"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -58,6 +59,15 @@ func leaves(fields []lakeschema.Field) []string {
 	return lines
 }
 
+func footerAt(t *testing.T, path string) []byte {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	end := len(data) - trailerSize
+	return data[end-int(binary.LittleEndian.Uint32(data[end:])) : end]
+}
+
 func TestCorpusAgreesWithPyarrow(t *testing.T) {
 	lists, _ := filepath.Glob(filepath.Join(laketest.Corpus(t, "parquet"), "*", "expected.json"))
 	checked := 0
@@ -80,6 +90,9 @@ func TestCorpusAgreesWithPyarrow(t *testing.T) {
 			t.Run(name, func(t *testing.T) {
 				path := filepath.Join(filepath.Dir(list), name)
 				table := mustRead(t, path, Options{Statistics: true})
+				if err := CheckBounds(footerAt(t, path)); err != nil {
+					t.Errorf("the embedded executor would refuse the footer: %v", err)
+				}
 				second := secondReader(t, path)
 				want := answer.Leaves
 				switch {
