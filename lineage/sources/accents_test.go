@@ -46,7 +46,7 @@ var accented = [][2]string{
 	{"board.json", `{"title": "读取DB.TB"}`},
 	{"board.json", `{"schema": "DB", "name": "TB"}`},
 	{"board.json", `{"path": "s3://lake/DB/TB"}`},
-	{"consumers.yaml", "consumers: [{name: a, reads: {DB.TB: FD}}]"},
+	{"consumers.yaml", "consumers: [{name: a, reads: {DB.TB: 'FD'}}]"},
 	{"events.jsonl", event("select FD from DB.TB", "", "")},
 	{"events.jsonl", event("", `{"name": "DB.TB"}`, fedBy("FD"))},
 	{"events.jsonl", event("", `{"namespace": "s3://lake", "name": "DB/TB"}`, "")},
@@ -90,6 +90,18 @@ func TestVowelMarksArePartOfAName(t *testing.T) {
 		text := strings.NewReplacer("DB", have[0], "TB", have[1], "FD", have[2]).Replace(file[1])
 		assert.NotEqual(t, lineage.Clear, loadAccented(t, have, file[0], text).Verdict(lakeschema.Path{have[2]}), file[1])
 	}
+}
+
+func TestNameOfSeveralWordsHidesNoUse(t *testing.T) {
+	for _, field := range []string{"order date", "ship-to", "Price (EUR)"} {
+		for _, file := range accented {
+			spelt := strings.NewReplacer("DB", "shop", "TB", "orders", `"FD"`, `"`+field+`"`, "`FD`", "`"+field+"`", "FD", "`"+field+"`")
+			usage := loadAccented(t, [3]string{"shop", "orders", field}, file[0], spelt.Replace(file[1]))
+			assert.NotEqual(t, lineage.Clear, usage.Verdict(lakeschema.Path{field}), "%s: %s", field, file[1])
+		}
+	}
+	usage := loadAccented(t, [3]string{"shop", "orders", "order date"}, "job.py", `spark.table(name).select("order", "date")`)
+	require.Equal(t, lineage.Clear, usage.Verdict(lakeschema.Path{"order date"}))
 }
 
 func TestLookalikeTableGivesNoCoverage(t *testing.T) {

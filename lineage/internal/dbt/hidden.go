@@ -15,6 +15,7 @@ var (
 	plainCalls = input.Pattern(`\{\{-?\s*(?:ref|source)\([^()]*\)\s*-?\}\}|\b(?:ref|source)\([^()]*\)`)
 	dottedName = input.Pattern(`[\pL_][\pL\pM\d_]*(?:\.[\pL_][\pL\pM\d_]*)*`)
 	quoted     = input.Pattern(`['"]([^'"\\]+)\\?['"]`)
+	inQuotes   = input.Pattern("`[^`\\n]*`|'[^'\\n]*'|\"[^\"\\n]*\"")
 	runsSQL    = input.Pattern(`\b(?:run_query|statement)\s*\(`)
 )
 
@@ -25,7 +26,11 @@ func notCompiled(raw, compiled string, tables []lakeschema.Path) []sqluse.Opaque
 		return nil
 	}
 	shown := map[string]bool{}
-	for _, name := range dottedName().FindAllString(uncommented(compiled), -1) {
+	compiled = uncommented(compiled)
+	for _, name := range oddNames(compiled) {
+		shown[strings.ToLower(name)] = true
+	}
+	for _, name := range dottedName().FindAllString(compiled, -1) {
 		const mostQualifiers = 32
 		rest, more := strings.ToLower(name), true
 		for n := 0; more && n <= mostQualifiers; n++ {
@@ -35,7 +40,7 @@ func notCompiled(raw, compiled string, tables []lakeschema.Path) []sqluse.Opaque
 	}
 	// A name that ends in a dot goes on in a placeholder, which compiling has filled.
 	raw = plainCalls().ReplaceAllString(uncommented(raw), " ")
-	var names []string
+	names := slices.DeleteFunc(oddNames(raw), func(name string) bool { return shown[strings.ToLower(name)] })
 	for _, span := range dottedName().FindAllStringIndex(raw, -1) {
 		if name := raw[span[0]:span[1]]; !shown[strings.ToLower(name)] && !strings.HasPrefix(raw[span[1]:], ".") {
 			names = append(names, name)
@@ -45,6 +50,16 @@ func notCompiled(raw, compiled string, tables []lakeschema.Path) []sqluse.Opaque
 		return nil
 	}
 	return []sqluse.Opaque{{Text: sqluse.Plain(strings.Join(names, ",")), FieldsOf: tables, Reason: "its template names the field in a part that was not compiled"}}
+}
+
+// oddNames returns the quoted texts that may be names of more than one word, as `order date` is.
+func oddNames(text string) (names []string) {
+	for _, quoted := range inQuotes().FindAllString(text, -1) {
+		if name := quoted[1 : len(quoted)-1]; dottedName().FindString(name) != name && !strings.Contains(name, "{") {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // uncommented returns a model's text with a blank for each comment of SQL or Jinja. A comment that is

@@ -50,6 +50,11 @@ func isNameRune(r rune) bool {
 	return r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r) || r >= utf8.RuneSelf && unicode.IsMark(r)
 }
 
+// isOdd reports whether a name is more than one word, as `order date` is.
+func isOdd(name string) bool {
+	return strings.ContainsFunc(name, func(r rune) bool { return !isNameRune(r) })
+}
+
 var (
 	quoted       = input.Pattern(`'[^']*'|"[^"]*"`)
 	location     = input.Pattern("[^\\s'\"`,()=]*/[^\\s'\"`,()]+")

@@ -1,8 +1,10 @@
 package sqluse
 
 import (
+	"iter"
 	"slices"
 	"strings"
+	"sync"
 
 	"lakeplan/internal/clash"
 	"lakeplan/internal/tablename"
@@ -81,7 +83,7 @@ func newReport(set *Set, c *catalog, sessions []*session) *report {
 	for _, m := range c.targets.All() {
 		for _, spelled := range append([]string{m.Target.Name}, m.Target.Aliases...) {
 			name := tablename.Split(spelled)
-			if !strings.Contains(spelled, "/") && strings.ContainsFunc(name.Last(), func(r rune) bool { return !isNameRune(r) }) {
+			if !strings.Contains(spelled, "/") && isOdd(name.Last()) {
 				r.oddNames = append(r.oddNames, name)
 			}
 		}
@@ -221,6 +223,12 @@ func (r *report) possible(st *statement, d *doubt, t *table) {
 	if t.matches == nil {
 		return
 	}
+	named := func(n *node) {
+		st.reads = append(st.reads, &read{statement: st, table: t, node: n, pos: t.pos, whole: true, reason: d.reason})
+	}
+	for n := range r.oddFields(t, d.words) {
+		named(n)
+	}
 	for _, run := range dottedNames(d.words) {
 		for i, word := range run {
 			n := t.root.find(word)
@@ -232,7 +240,30 @@ func (r *report) possible(st *statement, d *doubt, t *table) {
 					n = n.find(part)
 				}
 			}
-			st.reads = append(st.reads, &read{statement: st, table: t, node: n, pos: t.pos, whole: true, reason: d.reason})
+			named(n)
+		}
+	}
+}
+
+// oddFields yields the fields of t whose names stand in text and are more than one word.
+func (r *report) oddFields(t *table, text string) iter.Seq[*node] {
+	look := sync.OnceValue(func() string { return clash.Look(text) })
+	return func(yield func(*node) bool) {
+		for _, m := range t.matches {
+			for _, n := range r.catalog.roots[m.Index]().odd {
+				if !strings.Contains(look(), clash.Look(n.path.Last())) {
+					continue
+				}
+				if path := n.named(); t.root.open() {
+					n = t.root
+					for _, part := range path {
+						n = n.find(part)
+					}
+				}
+				if !yield(n) {
+					return
+				}
+			}
 		}
 	}
 }

@@ -22,6 +22,8 @@ type node struct {
 	byName map[string]*node
 	// byLook has those whose names are not ASCII, under clash.Look.
 	byLook map[string]*node
+	// odd, on a target's root, are the fields at any depth that a search for plain words would miss.
+	odd    []*node
 	absent bool
 }
 
@@ -46,6 +48,13 @@ func (n *node) merge(fields []lakeschema.Field, absent bool) {
 					n.byLook = map[string]*node{}
 				}
 				n.byLook[clash.Look(f.Name)] = child
+			}
+			if isOdd(f.Name) {
+				root := n
+				for root.parent != nil {
+					root = root.parent
+				}
+				root.odd = append(root.odd, child)
 			}
 			if !absent || n.absent {
 				n.fields = append(n.fields, child)
