@@ -53,6 +53,9 @@ or by the rows.`,
 				a.Phases[0].Notes = append(a.Phases[0].Notes,
 					fmt.Sprintf("Gates are judged on %s, which is after today: a cooldown that has not ended may count as over.", day.Format(time.DateOnly)))
 			}
+			if a.Outcome != drive.Planned { // an agenda has the findings
+				a.Notes = append(a.Notes, t.idleIntents()...)
+			}
 			run.add(&a.Result, a.Run)
 		}
 		return run.carryOut(cmd)

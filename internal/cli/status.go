@@ -33,6 +33,7 @@ command to run. Progress is counted in the rows themselves. Nothing is written.`
 			if err != nil {
 				return err
 			}
+			s.Notes = append(s.Notes, t.idleIntents()...)
 			switch statuses[i] = s; {
 			case s.State == drive.Blocked || s.Unfit:
 				s.Next = t.opts.Command("plan")

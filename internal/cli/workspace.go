@@ -57,6 +57,17 @@ type worked struct {
 	opts project.Options
 }
 
+// idleIntents returns a note for each intent that fits no change, as one under the wrong table does. Without
+// it, "nothing to do" would pass for a migration that is finished.
+func (t worked) idleIntents() (notes []string) {
+	for _, f := range t.Plan.Findings {
+		if f.Rule == "intent-unfit" {
+			notes = append(notes, f.Pos.String()+": "+f.Message)
+		}
+	}
+	return notes
+}
+
 // tables reads and plans the tables that opts mean.
 func (w *workspace) tables(ctx context.Context, opts project.Options) ([]worked, error) {
 	tables, err := project.Load(ctx, w.opened.Track(opts))
