@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"lakeplan/ddl"
 	"lakeplan/internal/drift/survey"
+	"lakeplan/internal/format/iceberg"
 	"lakeplan/internal/history"
 	"lakeplan/internal/input"
 	"lakeplan/internal/project"
@@ -36,18 +38,28 @@ func (j *judgement) advise() {
 	}
 }
 
-// takeBack returns the intents that undo renames. Without them a plan sees a drop and an add.
+// takeBack returns what keeps values, and must come before the plan: the intents that undo renames, without which
+// a plan sees a drop and an add, and the command that restores dropped fields, whose names a plan would give to new ones.
 func (j *judgement) takeBack() (actions []survey.Action) {
+	var restore []string
 	for _, c := range j.Changes {
 		e := c.Happened
 		switch {
 		case e == nil || c.Kind != planner.Add:
 		case e.Kind == history.Dropped:
 			j.Notes = append(j.Notes, fmt.Sprintf("adding %s again does not bring back the values that it had before it was dropped", c.Path))
+			restore = append(restore, "--restore", c.Path.String())
 		case e.Kind == history.Renamed && j.current.Field(e.Path) != nil && j.table.Request.Desired.Field(e.Path) == nil:
 			actions = append(actions, survey.Action{For: "first add this intent, which takes the rename back and keeps the values",
 				Text: fmt.Sprintf("- {rename: %s, to: %s, stage: cutover}", input.Quote(e.Path.String()), input.Quote(c.Path[len(c.Path)-1:].String()))})
 		}
+	}
+	if len(restore) > 0 && j.Format == iceberg.Format {
+		if len(j.project.Config.Connections) > 0 { // no engine has a statement for it
+			restore = append(restore, "--executor", ddl.Embedded)
+		}
+		actions = append(actions, survey.Action{For: "if the drop was a mistake, first bring back the values that the files still hold",
+			Text: j.Options.Only(j.table).Command("rollback", restore...)})
 	}
 	return actions
 }
