@@ -14,7 +14,8 @@ func diffCommand() *cobra.Command {
 		Use:   "diff FROM TO",
 		Short: "Show the classified changes between two schemas",
 		Long: `Show what differs between a table and its desired schema, with each change's class and strategy.
-Either side may be a table or a schema file. FROM may be none, for a table that does not exist yet.`,
+Either side may be a table or a schema file. FROM may also be a name in lakeplan.yaml, which stands
+for the live table, or none, for a table that does not exist yet.`,
 		Example: `  lakeplan diff warehouse/shop/orders schemas/orders.sql
   lakeplan diff old.sql new.sql --table-format parquet --detailed-exitcode`,
 		Args: arguments("FROM", "TO"),
@@ -25,7 +26,8 @@ Either side may be a table or a schema file. FROM may be none, for a table that 
 	compatibilityFlag(cmd, &mode)
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		opts.From, opts.To = args[0], args[1]
+		setFrom(opts, args[0])
+		opts.To = args[1]
 		tables, err := project.Plan(cmd.Context(), *opts)
 		if err != nil {
 			return err

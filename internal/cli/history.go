@@ -2,16 +2,12 @@ package cli
 
 import (
 	"errors"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"lakeplan/internal/drift"
 	"lakeplan/internal/history"
-	"lakeplan/internal/project"
 	"lakeplan/internal/report"
 )
 
@@ -64,21 +60,4 @@ values are still in old files. If a table cannot be read, the others are shown a
 		return err
 	}
 	return cmd
-}
-
-// isSource tells a table's location from its name in the config, which wins.
-func isSource(opts project.Options, arg string) bool {
-	if _, err := os.Stat(arg); err != nil {
-		return strings.Contains(filepath.ToSlash(arg), "/") && !project.IsPattern(arg)
-	}
-	return !isListed(opts, arg)
-}
-
-// isListed reports whether the config has a table of this name.
-func isListed(opts project.Options, name string) bool {
-	p, err := project.Open(opts)
-	if err == nil {
-		_, err = p.Config.Table(name)
-	}
-	return err == nil
 }

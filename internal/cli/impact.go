@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"fmt"
+
 	"github.com/spf13/cobra"
 
 	"lakeplan/internal/project"
@@ -18,7 +20,12 @@ clear, or unknown where lineage does not cover the table or cannot rule a use ou
 The table is given by --from, or is one of the project's: --table says which, if it has several.`,
 		Example: `  lakeplan impact address.zip --from warehouse/shop/orders --lineage queries
   lakeplan impact contacts.element.name --table shop.customers --format mermaid`,
-		Args: arguments("PATH"),
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) > 1 {
+				return fmt.Errorf("unexpected argument %q; give one field, and its table with --table or --from", args[1])
+			}
+			return arguments("PATH")(cmd, args)
+		},
 	}
 	opts := projectFlags(cmd)
 	format := formatFlag(cmd, "text", "json", "mermaid")

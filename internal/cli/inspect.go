@@ -3,7 +3,6 @@ package cli
 import (
 	"fmt"
 	"io"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -37,11 +36,7 @@ several. TABLE is a name in lakeplan.yaml, and stands for the live table.
 	format := formatFlag(cmd, "text", "json", "sql", "yaml", "odcs", "avro", "iceberg")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if _, err := os.Lstat(args[0]); err != nil && opts.Table == "" && isListed(*opts, args[0]) {
-			opts.Names = args
-		} else {
-			opts.From = args[0]
-		}
+		setFrom(opts, args[0])
 		read, err := project.Inspect(cmd.Context(), *opts, format.chosen == "sql")
 		if err != nil {
 			return err
