@@ -149,11 +149,11 @@ func detail(engine lakeschema.Engine, before *lakeschema.Table, op lakeschema.Op
 
 var conditionWords = map[lakeschema.ConditionKind]string{
 	lakeschema.Converted:     "every row is converted",
-	lakeschema.Lossless:      "no value fails or loses information",
-	lakeschema.NoneOnlyNew:   "no row has only the new field",
-	lakeschema.NoneOnlyOld:   "no row has only the old field",
+	lakeschema.Lossless:      "every value converts without loss",
+	lakeschema.NoneOnlyNew:   "the old field is set wherever the new is",
+	lakeschema.NoneOnlyOld:   "the new field is set wherever the old is",
 	lakeschema.AgreeWhereOld: "old and new agree wherever the old is set",
-	lakeschema.NoValues:      "the field has no values",
+	lakeschema.NoValues:      "the field is NULL in every row",
 }
 
 // guarded says in words what a guard checks.
