@@ -26,7 +26,8 @@ func configText(opts Options, existing *config.Config, tables []*Table) (string,
 	for _, setting := range [][2]string{
 		{"engine", "engine: " + input.Quote(cmp.Or(opts.Engine, "spark"))},
 		{"catalog", "# The engine's catalog, if the tables are not in its default one.\n# catalog: lake"},
-		{"lineage", "# Until lineage shows who reads a table, none of its fields can be dropped.\n# lineage: [queries/, target/manifest.json, consumers.yaml]"},
+		{"lineage", "# Until lineage shows who reads a table, none of its fields can be dropped.\n" +
+			"# List folders of SQL or code, dbt's target/manifest.json, OpenLineage events or a consumers.yaml.\n# lineage: [queries/]"},
 		{"policy", "policy: {cooldown: 30d, order: append}"},
 	} {
 		if existing.Keys[setting[0]].Line == 0 {
