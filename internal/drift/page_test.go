@@ -64,6 +64,17 @@ func TestPageInChromium(t *testing.T) {
 		b.screenshot("unproven")
 	})
 
+	t.Run("a location that could not be searched", func(t *testing.T) {
+		lake := oneTable(t, "id BIGINT", "", "id long")
+		lake.morning(1, "2027-03-01", "--warehouse", lake.path("nowhere"), "--out", lake.path("unsearched.html"))
+		show(t, lake.path("unsearched.html"))
+		assert.Equal(t, "The report is not complete", b.eval(`headline.textContent`))
+		assert.Contains(t, b.eval(`since.textContent`), "1 location could not be searched.")
+		assert.Equal(t, "1 table, the gravest first", b.eval(`document.getElementById("count").textContent`))
+		assert.Contains(t, b.names(), "nowhere")
+		b.screenshot("unsearched")
+	})
+
 	t.Run("filters", func(t *testing.T) {
 		show(t, l.path("busy.html"))
 		assert.Equal(t, "6 of 9 tables need attention", b.eval(`headline.textContent`))
