@@ -70,7 +70,7 @@ func TestPageInChromium(t *testing.T) {
 		show(t, lake.path("unsearched.html"))
 		assert.Equal(t, "The report is not complete", b.eval(`headline.textContent`))
 		assert.Contains(t, b.eval(`since.textContent`), "1 location could not be searched.")
-		assert.Equal(t, "1 table, the gravest first", b.eval(`document.getElementById("count").textContent`))
+		assert.Equal(t, "1 table and 1 unsearched location, the gravest first", b.eval(`document.getElementById("count").textContent`))
 		assert.Contains(t, b.names(), "nowhere")
 		b.screenshot("unsearched")
 	})

@@ -206,7 +206,8 @@ function apply() {
   matches = report.tables.filter(passes);
   const filtered = filter.words.length > 0 || filter.statuses.size > 0 || Boolean(filter.owner || filter.alerts);
   const shown = matches.filter(isTable).length;
-  $("count").textContent = filtered ? `${number(shown)} of ${count(report.summary.tables, "table")}` : count(shown, "table") + ", the gravest first";
+  const locations = matches.length > shown ? " and " + count(matches.length - shown, "unsearched location") : "";
+  $("count").textContent = filtered ? `${number(shown)} of ${count(report.summary.tables, "table")}${locations}` : count(shown, "table") + locations + ", the gravest first";
   $("clear").hidden = !filtered;
   for (const button of $("statuses").children) button.setAttribute("aria-pressed", filter.statuses.has(button.value));
   $("tables").replaceChildren();
