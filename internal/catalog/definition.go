@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"lakeplan/internal/input"
+	"lakeplan/internal/lakepath"
 )
 
 const defaultTimeout = 30 * time.Second
@@ -102,7 +103,7 @@ func (d *definition) enabled(key string) bool { return strings.EqualFold(d.prope
 
 // path resolves a local path that stands in the property key.
 func (d *definition) path(key, path string) string {
-	if _, ours := d.own[key]; ours && !filepath.IsAbs(path) {
+	if _, ours := d.own[key]; ours && !lakepath.Rooted(path) {
 		return filepath.Join(d.dir, path)
 	}
 	return path

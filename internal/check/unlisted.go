@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"lakeplan/internal/gitrepo"
+	"lakeplan/internal/lakepath"
 	"lakeplan/internal/language"
 	"lakeplan/lakeschema"
 )
@@ -63,7 +64,7 @@ func (r *run) judgeUnlisted() error {
 // unlisted returns the language of a file if it is a schema. Among lineage, only a contract counts.
 func (r *run) unlisted(name string, inLineage bool) (kind string, isContract bool) {
 	file := r.repo.File(name)
-	if info, err := r.repo.Lstat(name); err != nil || !info.Mode().IsRegular() || info.Size() > maxUnlisted || !language.IsSchemaName(file) {
+	if info, err := r.repo.Lstat(name); err != nil || !lakepath.IsFile(info.Mode()) || info.Size() > maxUnlisted || !language.IsSchemaName(file) {
 		return "", false
 	}
 	data, err := r.readReferred(file)

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+
+	"lakeplan/internal/lakepath"
 )
 
 // topAround returns the nearest folder around dir that has a .git, which no commit can hold, or else
@@ -51,8 +53,7 @@ func realPath(path string) string {
 
 // abs returns the place at which this process would open a file.
 func (r *Repo) abs(file string) string {
-	// On Windows, \x and C:x are not absolute, and yet not beneath the working folder.
-	if filepath.VolumeName(file) != "" || file != "" && os.IsPathSeparator(file[0]) {
+	if lakepath.Rooted(file) {
 		if abs, err := filepath.Abs(file); err == nil {
 			return abs
 		}

@@ -23,13 +23,12 @@ func LocalPath(location string) (path string, ok bool) {
 	if strings.HasPrefix(rest, "//localhost/") {
 		rest = strings.TrimPrefix(rest, "//localhost")
 	}
-	switch {
+	switch drive := strings.TrimLeft(rest, "/"); {
+	case isFile && drive != rest && filepath.VolumeName(drive) != "": // file:/C:/lake or file://C:/lake, on Windows
+		return filepath.Clean(drive), true
 	case isFile && strings.HasPrefix(rest, "//") && !strings.HasPrefix(rest, "///"):
 		return "", false // on another host
 	case isFile && strings.HasPrefix(rest, "/"):
-		if drive := strings.TrimLeft(rest, "/"); filepath.VolumeName(drive) != "" { // as in file:/C:/lake, on Windows
-			rest = drive
-		}
 		return filepath.Clean(rest), true
 	}
 	return location, !Remote(location)

@@ -104,7 +104,7 @@ func relative(from, place string) string {
 
 // ReadLocal is the ReadFunc for the local disk. It takes a folder, a device or a pipe for nothing.
 func ReadLocal(file string) ([]byte, error) {
-	if info, err := os.Stat(file); err == nil && !info.Mode().IsRegular() || errors.Is(err, syscall.ENOTDIR) {
+	if info, err := os.Stat(file); err == nil && !lakepath.IsFile(info.Mode()) || errors.Is(err, syscall.ENOTDIR) {
 		return nil, fs.ErrNotExist
 	}
 	return input.ReadDocument(file)

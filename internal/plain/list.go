@@ -2,13 +2,13 @@ package plain
 
 import (
 	"context"
-	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"lakeplan/internal/lakepath"
 	"lakeplan/lakeschema/store"
 )
 
@@ -83,7 +83,7 @@ func (f *folder) list() error {
 	for _, entry := range entries {
 		name, mode := entry.Name(), entry.Type()
 		suspect = suspect || marksTable(name)
-		if mode&fs.ModeSymlink != 0 && !Hidden(name, true) {
+		if lakepath.MayBeLink(mode) && !Hidden(name, true) {
 			info, err := os.Stat(f.path(name))
 			if err != nil {
 				return unreadable(f.path(name), err)
@@ -96,7 +96,7 @@ func (f *folder) list() error {
 		case Hidden(name, mode.IsDir()):
 		case mode.IsDir():
 			f.folders = append(f.folders, name)
-		case mode.IsRegular():
+		case lakepath.IsFile(mode):
 			f.files = append(f.files, name)
 		default:
 			f.special = append(f.special, name)

@@ -191,7 +191,7 @@ func FileFormat(ctx context.Context, s store.Store, dir string, formats ...Forma
 
 func formatOf(ctx context.Context, s store.Store, location string, formats ...Format) (string, error) {
 	if !lakepath.Remote(location) {
-		if info, err := os.Stat(location); err != nil || !info.Mode().IsRegular() {
+		if info, err := os.Stat(location); err != nil || !lakepath.IsFile(info.Mode()) {
 			return "", nil //nolint:nilerr // what cannot be opened is no data file
 		}
 	}

@@ -122,7 +122,7 @@ func locateLocal(ctx context.Context, t *lakeschema.Table) ([]*folder, error) {
 		return nil, partOf(location, dir, format)
 	case info.IsDir():
 		return listTree(ctx, filepath.Clean(location))
-	case !info.Mode().IsRegular():
+	case !lakepath.IsFile(info.Mode()):
 		return nil, problem(location, "a footer cannot be read from a pipe or a device", "save it as a file")
 	case format != "":
 		note(t, ruleOwned, lakeschema.Warning, nil, "name the table's folder, "+dir,

@@ -12,6 +12,8 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
+
+	"lakeplan/internal/lakepath"
 )
 
 // WriteFolder writes plans as files in dir, and returns how many. It removes what an earlier plan
@@ -104,7 +106,7 @@ func earlierFiles(root *os.Root, coming []file) (map[string]bool, error) {
 			return nil, err
 		}
 		for _, entry := range entries {
-			if !entry.Type().IsRegular() || !ownName.MatchString(entry.Name()) {
+			if !lakepath.IsFile(entry.Type()) || !ownName.MatchString(entry.Name()) {
 				continue
 			}
 			name := path.Join(folder, entry.Name())

@@ -17,6 +17,7 @@ import (
 	"unicode"
 
 	"lakeplan/internal/input"
+	"lakeplan/internal/lakepath"
 	"lakeplan/lakeschema"
 	"lakeplan/lakeschema/source"
 )
@@ -121,7 +122,7 @@ func (s settings) credentials(c *client) error {
 // transports gives the client certificate only to the one for the registry itself.
 func (s settings) transports(c *client) error {
 	path := func(key string) string {
-		if filepath.IsAbs(s.values[key]) {
+		if lakepath.Rooted(s.values[key]) {
 			return s.values[key]
 		}
 		return filepath.Join(s.dir, s.values[key])

@@ -97,7 +97,7 @@ func open(ctx context.Context, path string, info fs.FileInfo, opts Options) (*la
 	switch {
 	case info.IsDir():
 		return openFolder(ctx, path, info.Name(), opts)
-	case !info.Mode().IsRegular():
+	case !lakepath.IsFile(info.Mode()):
 		return language.Load(path, "", opts.language()) // a pipe can be read only once
 	case iceberg.IsMetadataFile(info.Name()):
 		return readTable(ctx, iceberg.Format, path, opts)

@@ -92,7 +92,7 @@ func listLocal(ctx context.Context, dir, below string, opts Listing, yield func(
 		if entry.Name <= opts.After {
 			continue
 		}
-		if !opts.NamesOnly || item.Type()&fs.ModeSymlink != 0 {
+		if !opts.NamesOnly || item.Type()&(fs.ModeSymlink|fs.ModeIrregular) != 0 { // on Windows, a junction is irregular
 			// A dead link is listed as a file, so that reading it fails with its name.
 			if info, err := os.Stat(filepath.Join(dir, entry.Name)); err == nil {
 				entry = entryOf(entry.Name, info)

@@ -59,7 +59,7 @@ func (r reach) open(ctx context.Context, file string) (io.ReadCloser, int64, err
 		return nil, 0, err
 	}
 	info, err := f.Stat()
-	if err == nil && !info.Mode().IsRegular() {
+	if err == nil && !lakepath.IsFile(info.Mode()) {
 		err = problem(file, "this is not a regular file", "name a table's folder or metadata file")
 	}
 	if err != nil {
