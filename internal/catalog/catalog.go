@@ -174,6 +174,7 @@ func (s *Service) Iceberg(ctx context.Context, location string) (icecatalog.Cata
 	if err != nil {
 		return nil, nil, err
 	}
+	registerDrives()
 	client, err := c.backend.iceberg(ctx)
 	if err != nil {
 		return nil, nil, s.worded(location, err)

@@ -107,7 +107,11 @@ func (h *hadoopCatalog) view(context.Context, lakeschema.Path) (directory.View, 
 }
 
 func (h *hadoopCatalog) iceberg(context.Context) (icecatalog.Catalog, error) {
-	return hadoop.NewCatalog(h.name, h.warehouse, h.clientProperties())
+	warehouse := h.warehouse
+	if !lakepath.Remote(warehouse) {
+		warehouse = pathAsURL(warehouse)
+	}
+	return hadoop.NewCatalog(h.name, warehouse, h.clientProperties())
 }
 
 func (h *hadoopCatalog) close() error { return nil }

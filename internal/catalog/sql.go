@@ -83,7 +83,7 @@ func (s *sqlCatalog) useSQLite(path string) error {
 			query.Set("mode", "rw")
 			query.Set("_txlock", "immediate")
 		}
-		db, _ := sql.Open("sqlite", (&url.URL{Scheme: "file", Path: filepath.ToSlash(file), RawQuery: query.Encode()}).String()) // it fails only without the driver
+		db, _ := sql.Open("sqlite", "file:"+pathAsURL(file)+"?"+query.Encode()) // it fails only without the driver
 		return db
 	}
 	return nil
@@ -274,9 +274,23 @@ func (s *sqlCatalog) iceberg(ctx context.Context) (icecatalog.Catalog, error) {
 	properties := s.clientProperties()
 	properties["init_catalog_tables"] = "false"
 	delete(properties, icesql.SchemaVersionKey)
+	if warehouse := properties["warehouse"]; warehouse != "" {
+		properties["warehouse"] = filepath.ToSlash(warehouse) // iceberg-go takes it for a URL
+	}
 	client, err := icesql.NewCatalog(s.key, s.writer, s.dialect, properties)
-	return client, s.judge(err)
+	if err != nil {
+		return nil, s.judge(err)
+	}
+	return sqlClient{client, properties["warehouse"]}, nil
 }
+
+type sqlClient struct {
+	*icesql.Catalog
+	warehouse string
+}
+
+// Warehouse returns where a new table goes if its namespace has no location.
+func (c sqlClient) Warehouse() string { return c.warehouse }
 
 func (s *sqlCatalog) close() error {
 	s.mu.Lock()

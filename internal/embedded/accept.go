@@ -138,7 +138,7 @@ func (e *Executor) creation(ctx context.Context, ops []lakeschema.Op) (*icetable
 	if err != nil {
 		return nil, d, err
 	}
-	return handle, d, handle.CanCreate(ctx)
+	return handle, d, handle.CanCreate(ctx, d)
 }
 
 // supports refuses a table of a kind that the executor cannot read, or conversions that it cannot work out.

@@ -9,7 +9,6 @@ import (
 	"maps"
 	"runtime"
 	"slices"
-	"strings"
 
 	"github.com/apache/iceberg-go/catalog"
 	icebergio "github.com/apache/iceberg-go/io"
@@ -98,7 +97,8 @@ func (e *Executor) iceberg(ctx context.Context) (*icetable.Table, error) {
 		} else if err != nil {
 			return nil, catalogs.Redact(err)
 		}
-		folder = loaded.MetadataLocation()[:max(strings.LastIndex(loaded.MetadataLocation(), "/metadata/"), 0)]
+		metadata, _ := lakepath.Split(lakepath.AsPath(loaded.MetadataLocation()))
+		folder, _ = lakepath.Split(metadata)
 	}
 	e.table = icetable.New(icetable.InFolder{Location: folder, Files: e.files, Locate: func(ctx context.Context) (string, error) {
 		t, err := source.Open(ctx, folder, source.Options{Store: e.options.Read.Store})

@@ -1,10 +1,12 @@
 package icetable
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/url"
 	"strings"
 
 	"github.com/apache/iceberg-go/catalog"
@@ -14,6 +16,7 @@ import (
 	"github.com/aws/smithy-go"
 
 	"lakeplan/internal/embedded/storage"
+	"lakeplan/internal/lakepath"
 )
 
 // InCatalog is the Home of a table that a catalog names.
@@ -38,7 +41,22 @@ func (h InCatalog) Load(ctx context.Context) (*State, error) {
 		}
 		return remote, nil
 	})
-	return &State{Meta: t.Metadata(), File: t.MetadataLocation(), Files: files}, nil
+	readOnly := h.canWriteTo(cmp.Or(t.Properties()[table.WriteMetadataPathKey], t.Location()))
+	return &State{Meta: t.Metadata(), File: t.MetadataLocation(), Files: files, ReadOnly: readOnly}, nil
+}
+
+// canWriteTo refuses a local folder whose name changes in a URL. iceberg-go names a new metadata file
+// by such a URL, so the catalog would point other clients at a file that is not there, or outside the
+// table. A REST server writes the file itself, and the Hadoop catalog keeps no pointer.
+func (h InCatalog) canWriteTo(folder string) error {
+	if kind := h.Catalog.CatalogType(); kind == catalog.REST || kind == catalog.Hadoop || lakepath.Remote(folder) {
+		return nil
+	}
+	if u, err := url.Parse(folder); err == nil && u.Opaque == "" && !strings.ContainsAny(u.JoinPath("metadata").String(), "%?#") {
+		return nil
+	}
+	return refuse("keep the table in a folder without such characters, or run the plan on Spark or Trino",
+		"cannot commit to %s through this catalog: a space, accent, backslash or the like in that path would be escaped, and other clients would not find the commit", folder)
 }
 
 // Commit implements Home.
@@ -73,7 +91,23 @@ func denied(err error) bool {
 }
 
 // CanCreate implements Home.
-func (InCatalog) CanCreate(context.Context) error { return nil }
+func (h InCatalog) CanCreate(ctx context.Context, d Definition) error {
+	if folder := cmp.Or(d.properties[table.WriteMetadataPathKey], d.location); folder != "" {
+		return h.canWriteTo(folder)
+	}
+	if kind := h.Catalog.CatalogType(); kind != catalog.SQL && kind != catalog.Hive {
+		return nil
+	}
+	namespace, name := catalog.NamespaceFromIdent(h.Name), catalog.TableNameFromIdent(h.Name)
+	properties, _ := h.Catalog.LoadNamespaceProperties(ctx, namespace) // Create reports a failure
+	if parent := properties["location"]; parent != "" {
+		return h.canWriteTo(parent + "/" + name)
+	}
+	if c, ok := h.Catalog.(interface{ Warehouse() string }); ok && c.Warehouse() != "" {
+		return h.canWriteTo(c.Warehouse() + "/" + strings.Join(namespace, ".") + ".db/" + name)
+	}
+	return nil
+}
 
 // Create implements Home.
 func (h InCatalog) Create(ctx context.Context, d Definition) error {

@@ -72,7 +72,7 @@ func define(t lakeschema.Table) (d Definition, err error) {
 }
 
 // CanCreate returns why the table cannot be created, or nil.
-func (t *Table) CanCreate(ctx context.Context) error { return t.home.CanCreate(ctx) }
+func (t *Table) CanCreate(ctx context.Context, d Definition) error { return t.home.CanCreate(ctx, d) }
 
 // Create makes the table.
 func (t *Table) Create(ctx context.Context, d Definition) error {

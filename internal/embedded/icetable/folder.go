@@ -173,7 +173,7 @@ func readMetadata(files storage.Files, location string) ([]byte, error) {
 }
 
 // CanCreate implements Home.
-func (h InFolder) CanCreate(context.Context) error {
+func (h InFolder) CanCreate(context.Context, Definition) error {
 	if lakepath.Remote(h.Location) {
 		return refuse(nameCatalog, "cannot create a table by its folder on an object store, which has no safe rename")
 	}
@@ -194,7 +194,7 @@ func (h InFolder) Create(ctx context.Context, d Definition) error {
 	if v, _ := listVersions(h.metadata()); v.newest >= 0 || v.foreign != "" {
 		return ErrBeaten
 	}
-	if err := h.CanCreate(ctx); err != nil {
+	if err := h.CanCreate(ctx, d); err != nil {
 		return err
 	}
 	meta, err := table.NewMetadata(d.schema, &d.spec, d.order, filepath.ToSlash(h.root()), d.properties)

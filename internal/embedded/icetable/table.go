@@ -33,7 +33,7 @@ type Home interface {
 	// or else says why nothing was committed.
 	Commit(ctx context.Context, base *State, requirements []table.Requirement, updates []table.Update) error
 	// CanCreate returns why no table can be created here, or nil.
-	CanCreate(ctx context.Context) error
+	CanCreate(ctx context.Context, d Definition) error
 	// Create makes the table. Its errors are those of Commit.
 	Create(ctx context.Context, d Definition) error
 }
