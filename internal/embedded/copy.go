@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
+	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -56,7 +58,7 @@ func copyLayout(t, copied *lakeschema.Table) (*datafile.Layout, []lakeschema.Pat
 	}
 	folder := func(location string) string {
 		if !lakepath.Remote(location) {
-			location = storage.LocalPath(location)
+			location = filepath.ToSlash(storage.LocalPath(location))
 		}
 		return strings.TrimRight(location, "/") + "/"
 	}
@@ -173,6 +175,9 @@ func (e *Executor) rewritePlain(ctx context.Context, t *lakeschema.Table, op lak
 				return folder, folder, err
 			},
 			name: func(folder string, n int) string {
+				if runtime.GOOS == "windows" && !lakepath.Remote(op.Table.Location) {
+					folder = forWindows(folder)
+				}
 				return strings.TrimRight(op.Table.Location, "/") + "/" + path.Join(folder, fmt.Sprintf("%s.%d.parquet", stems[i], n))
 			},
 		}.write(ctx, e.cores, in.Groups(), func(ctx context.Context, group int, add func(arrow.RecordBatch) error) error {

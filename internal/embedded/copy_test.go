@@ -115,3 +115,11 @@ func TestAStreamingSinkIsRefused(t *testing.T) {
 	requireRefusal(t, err, "_spark_metadata")
 	require.NoDirExists(t, op.Table.Location)
 }
+
+func TestFoldersThatWindowsKeeps(t *testing.T) {
+	for folder, want := range map[string]string{
+		"": "", "city=New York/n=1.5": "city=New York/n=1.5", "a=<1|2>/b=x ": "a=%3C1%7C2%3E/b=x%20", "firm=Acme Inc./b=..": "firm=Acme Inc%2E/b=.%2E",
+	} {
+		require.Equal(t, want, forWindows(folder))
+	}
+}

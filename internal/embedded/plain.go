@@ -163,3 +163,10 @@ func folderOf(columns []lakeschema.Path, values []datafile.Leaf, row int32) (str
 	}
 	return strings.Join(names, "/"), nil
 }
+
+var windowsEscapes = strings.NewReplacer("<", "%3C", ">", "%3E", "|", "%7C", "./", "%2E/", " /", "%20/")
+
+// forWindows also escapes what Windows refuses in a folder's name, or silently takes off its end.
+func forWindows(folder string) string {
+	return strings.TrimSuffix(windowsEscapes.Replace(folder+"/"), "/")
+}
