@@ -112,8 +112,9 @@ func outcome[T interface {
 
 // style decides on colour, as no-color.org has it: a flag wins over the environment.
 func style(cmd *cobra.Command) report.Style {
+	terminal := redraws(cmd.OutOrStdout())
 	if when := cmd.Flag(colorFlag).Value.String(); when != "auto" {
 		return report.Style{Color: when == "always"}
 	}
-	return report.Style{Color: isTerminal(cmd.OutOrStdout()) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
+	return report.Style{Color: terminal && os.Getenv("NO_COLOR") == ""}
 }

@@ -43,8 +43,11 @@ func isTerminal(stream any) bool {
 	return ok && term.IsTerminal(int(file.Fd()))
 }
 
-// redraws reports whether a line on a stream can be drawn over.
-func redraws(stream io.Writer) bool { return isTerminal(stream) && os.Getenv("TERM") != "dumb" }
+// redraws reports whether a stream obeys escape sequences, so that a line can be coloured or drawn over.
+func redraws(stream io.Writer) bool {
+	file, ok := stream.(*os.File)
+	return ok && isTerminal(file) && os.Getenv("TERM") != "dumb" && enableEscapes(file)
+}
 
 func (w *watcher) Begin(label string) {
 	// A bar that wraps cannot be drawn over.
