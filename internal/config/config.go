@@ -48,6 +48,8 @@ type Config struct {
 	Keys map[string]lakeschema.Position
 
 	ruleKeys []ruleKey
+	// paths says where the file first names each file or folder that must exist.
+	paths map[string]namedPath
 }
 
 // Table is one managed table.
@@ -145,7 +147,7 @@ func Parse(file string, data []byte, env string, getenv func(string) (string, bo
 	if err != nil {
 		return nil, err
 	}
-	root.Keys(append([]string{"engine", "catalog", "lineage", "policy", "owners", "warehouses", "tables", "environments"}, serviceKeys...)...)
+	checkKeys(root, "the file", fileKeys)
 	p := newParser(file, env, getenv)
 	c := p.config
 	for _, e := range root.Get("environments").Entries() {

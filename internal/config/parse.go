@@ -48,7 +48,7 @@ func (p *parser) setting(key string, maps ...*input.Node) *input.Node {
 // readEnvironments checks the form of every environment, so that a slip shows before the day it is used.
 func (p *parser) readEnvironments(root *input.Node) {
 	for _, e := range root.Get("environments").Entries() {
-		env := e.Value.Keys(append([]string{"engine", "catalog", "lineage", "policy", "warehouses", "root", "tables"}, serviceKeys...)...)
+		env := checkKeys(e.Value, "an environment", environmentKeys)
 		chosen := e.Key.Name() == p.config.Env
 		if chosen {
 			p.env = env
@@ -94,18 +94,19 @@ func spelled(n *input.Node) string {
 
 // tableOverrides reads a map from table name to settings or location, or a list of named settings.
 func tableOverrides(n *input.Node) []input.Entry {
+	const place = "an environment's table"
 	keys := []string{"from", "upstream", "declared", "aliases", "engine", "policy"}
 	if !n.Is(input.List) {
 		for _, e := range n.Entries() {
 			if !e.Value.Is(input.Scalar) {
-				e.Value.Keys(keys...)
+				checkKeys(e.Value, place, keys)
 			}
 		}
 		return n.Entries()
 	}
 	var entries []input.Entry
 	for _, item := range n.Items() {
-		entries = append(entries, input.Entry{Key: item.Keys(append(keys, "name")...).Need("name", "shop.orders"), Value: item})
+		entries = append(entries, input.Entry{Key: checkKeys(item, place, append(keys, "name")).Need("name", "shop.orders"), Value: item})
 	}
 	return entries
 }
@@ -134,8 +135,8 @@ func (p *parser) readProject(root *input.Node) {
 	if c.Catalog = strings.TrimSpace(catalog.Text()); c.Catalog != "" {
 		catalog.Path()
 	}
-	for _, path := range p.setting("lineage", p.env, root).Names() {
-		c.Lineage = append(c.Lineage, locate(p.dir, path))
+	for _, path := range p.setting("lineage", p.env, root).OneOrMore() {
+		c.Lineage = append(c.Lineage, p.path(path, "lineage"))
 	}
 	for _, pattern := range p.setting("warehouses", p.env, root).OneOrMore() {
 		if _, err := filepath.Match(pattern.Name(), ""); err != nil {
@@ -163,7 +164,7 @@ func (p *parser) readTables(list *input.Node) error {
 	lines := map[string]int{}
 	var written []string
 	for _, n := range list.Items() {
-		n.Keys("name", "from", "to", "upstream", "declared", "format", "owner", "engine", "intents", "aliases", "lineage_complete", "policy")
+		checkKeys(n, "a table's entry", tableKeys)
 		n.Need("to", "schemas/orders.sql")
 		// Environments name a table as it is written, before expansion.
 		name := catalogName(n.Get("from").Text())
@@ -215,9 +216,9 @@ func (p *parser) table(n, override *input.Node) Table {
 		Name:            name.Name(),
 		SQLName:         name.Name(),
 		From:            locate(p.root, from.Name()),
-		To:              locate(p.dir, p.setting("to", n).Name()),
+		To:              p.path(p.setting("to", n), "desired schema"),
 		Upstream:        upstream(p.setting("upstream", override, n)),
-		Declared:        locate(p.dir, p.setting("declared", override, n).Name()),
+		Declared:        p.path(p.setting("declared", override, n), "declared schema"),
 		Format:          p.setting("format", n).OneOf(known.FormatNames()...),
 		Owner:           p.setting("owner", n).Name(),
 		Engine:          engine(p.setting("engine", override, n)),
