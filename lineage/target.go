@@ -12,14 +12,15 @@ import (
 // DefaultWindow is how far back a dated read shows that a source covers a table.
 const DefaultWindow = 90 * 24 * time.Hour
 
-// Target is a table whose users are wanted.
+// Target is a table whose users are wanted, or a neighbour of such tables.
 type Target struct {
 	// Name is the dotted name in SQL. Aliases are other names, or locations, under which sources know it.
 	Name    string
 	Aliases []string
 	// Location is where the table lives. One that was read elsewhere has that place among its Aliases.
 	Location string
-	Fields   []lakeschema.Field
+	// Fields are those that it has now. With none, its schema is taken as unknown.
+	Fields []lakeschema.Field
 	// Versions are its other schemas, past and desired. A name from one of them is no misspelling.
 	Versions [][]lakeschema.Field
 	Contract *lakeschema.Contract
@@ -27,6 +28,10 @@ type Target struct {
 	Complete bool
 	// Window, if set, replaces the window of sources.Options for this table.
 	Window time.Duration
+	// Neighbour, if set, marks a table whose own users are not wanted, and which gets no Usage. Its name
+	// and schema decide what belongs to the others, as in a join. It stands in for Fields and Versions,
+	// and is called only if SQL uses the table beside a wanted one: at most once, from any goroutine.
+	Neighbour func() (fields []lakeschema.Field, versions [][]lakeschema.Field)
 }
 
 // TargetOf describes a table from its current and desired schemas, either of which may be nil.

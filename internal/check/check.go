@@ -23,6 +23,7 @@ import (
 	"lakeplan/internal/project"
 	"lakeplan/lakeschema"
 	"lakeplan/lakeschema/catalog/directory"
+	"lakeplan/lineage"
 	"lakeplan/planner"
 )
 
@@ -72,7 +73,9 @@ type run struct {
 	catalogs directory.Lister
 	workers  int
 	subjects []*subject
-	result   *verdict.Result
+	// described are the tables as lineage knows them, once it has been read.
+	described []lineage.Target
+	result    *verdict.Result
 }
 
 // Run checks the work tree. A failed check is no error: errors are for input that cannot be read.

@@ -74,6 +74,21 @@ func (s *subject) listConsumers() {
 	}
 }
 
+// listUpset adds those whom a change upsets though they do not use its field, such as a writer by position.
+func (s *subject) listUpset() {
+	listed := map[string]bool{}
+	for _, c := range s.out.Consumers {
+		listed[c.Name] = true
+	}
+	for _, d := range s.out.Plan.Duties {
+		if !listed[d.Consumer] && slices.ContainsFunc(s.stakes, func(at stake) bool { return at.path.Overlaps(d.Path) }) {
+			listed[d.Consumer] = true
+			s.out.Consumers = append(s.out.Consumers, verdict.Consumer{Name: d.Consumer, Owner: s.ownerOf(d.Consumer), Use: d.Access,
+				Path: lakeschema.Path{}, File: d.Pos.File, Line: d.Pos.Line})
+		}
+	}
+}
+
 // judgeVouching shows where the pull request speaks for a consumer.
 func (s *subject) judgeVouching() {
 	if s.base == nil {

@@ -37,6 +37,7 @@ func (s *subject) judgePlan() (err error) {
 	}
 	s.judgeFirstPhases()
 	s.listConsumers()
+	s.listUpset()
 	return nil
 }
 

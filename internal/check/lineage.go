@@ -3,13 +3,11 @@ package check
 import (
 	"cmp"
 	"errors"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 
 	"lakeplan/internal/check/verdict"
-	"lakeplan/internal/project"
 	"lakeplan/lakeschema"
 	"lakeplan/lineage"
 	"lakeplan/lineage/sources"
@@ -29,6 +27,7 @@ func (r *run) readLineage() error {
 		return err
 	}
 	targets := r.targets(loaded)
+	r.described = targets
 	var before []*lineage.Usage
 	var beforeErr error
 	var reading sync.WaitGroup
@@ -47,6 +46,7 @@ func (r *run) readLineage() error {
 		if !wanted(s) {
 			continue
 		}
+		s.index = i
 		old := after[i]
 		if before != nil {
 			old = before[i]
@@ -79,54 +79,10 @@ func (r *run) loadWorkLineage(targets []lineage.Target) ([]*lineage.Usage, error
 		usages, err := sources.Load(r.ctx, paths, targets, r.lineageOptions())
 		bad, isInput := errors.AsType[*lakeschema.InputError](err)
 		if !isInput || slices.Contains(named, bad.Pos.File) || !slices.Contains(paths, bad.Pos.File) {
-			return usages, err
+			return usages, r.head.Cite(err)
 		}
 		paths = slices.DeleteFunc(paths, func(path string) bool { return path == bad.Pos.File })
 	}
-}
-
-// targets describes subjects to lineage, in order. The config's other tables follow by name, so
-// that a use of one is never taken for a slip for another.
-func (r *run) targets(subjects []*subject) []lineage.Target {
-	var targets []lineage.Target
-	named := map[string]bool{}
-	for _, s := range subjects {
-		targets, named[s.out.Name] = append(targets, s.target()), true
-	}
-	for _, t := range r.authority.Tables {
-		if !named[t.SQLName] {
-			targets = append(targets, lineage.Target{Name: t.SQLName, Aliases: t.Aliases})
-		}
-	}
-	return targets
-}
-
-// target knows the table by every name that either side gives it, and by its deprecated fields too.
-func (s *subject) target() lineage.Target {
-	t := lineage.TargetOf(s.request.Current, nil)
-	t.Name, t.Contract, t.Window = s.out.Name, nil, s.terms.Policy.LineageWindow
-	for _, v := range []*side{s.was, s.is} {
-		if v == nil || v == s.is && s.was != nil && !s.planned() && !s.renamed() && slices.Equal(s.was.settings.Aliases, v.settings.Aliases) {
-			continue
-		}
-		fields := v.schema.Fields
-		if len(v.intents) > 0 {
-			w := newRewinder(v.schema, v.intents, nil, true)
-			w.undo(slices.DeleteFunc(slices.Clone(v.intents), func(i lakeschema.Intent) bool { return i.Verb == lakeschema.Convert && i.To == "" }))
-			t.Versions, fields = append(t.Versions, fields), w.table.Fields
-		}
-		if t.Fields == nil {
-			t.Fields = fields
-		} else {
-			t.Versions = append(t.Versions, fields)
-		}
-		for _, name := range v.names() {
-			if name != "" && name != t.Name {
-				t.Aliases = appendNew(t.Aliases, name)
-			}
-		}
-	}
-	return t
 }
 
 // discountNewNames takes from the base's lineage the coverage that it has only under a name or a
@@ -141,29 +97,15 @@ func (s *subject) discountNewNames(target lineage.Target) error {
 		return nil
 	}
 	target.Aliases = slices.DeleteFunc(slices.Clone(target.Aliases), fresh)
-	files := &lineage.Usage{}
-	if usages, err := sources.Load(s.ctx, s.mirror.roots, []lineage.Target{target}, s.lineageOptions()); err == nil {
-		files = usages[0] // otherwise nothing covers it
+	files, err := s.usageIn(s.mirror.roots, target)
+	if err != nil {
+		files = &lineage.Usage{} // nothing covers it
 	}
 	usage, err := s.withContract(files, target, s.was)
 	if err == nil {
 		s.before.Evidence = usage.Evidence
 	}
 	return err
-}
-
-// names returns the names and locations under which a side knows its table.
-func (v *side) names() []string {
-	names := append([]string{v.settings.SQLName, v.schema.Location}, v.settings.Aliases...)
-	if strings.Contains(v.schema.Name, ".") && v.schema.Name != v.settings.Name {
-		names = append(names, v.schema.Name)
-	}
-	if from := v.settings.From; strings.Contains(from, ":/") {
-		names = append(names, from)
-	} else if abs, err := filepath.Abs(from); from != "" && from != project.None && err == nil {
-		names = append(names, filepath.ToSlash(abs))
-	}
-	return names
 }
 
 // withContract returns what files show, and the consumers that a side's contract names.

@@ -13,7 +13,6 @@ import (
 	"lakeplan/internal/lineagepath"
 	"lakeplan/lakeschema"
 	"lakeplan/lineage"
-	"lakeplan/lineage/sources"
 )
 
 func consumerKey(use lineage.Use) string { return strings.ToLower(use.Consumer) }
@@ -183,12 +182,12 @@ type evidence struct {
 }
 
 func (s *subject) evidenceOf(file string, target lineage.Target) (e evidence) {
-	usages, err := sources.Load(s.ctx, []string{file}, []lineage.Target{target}, s.lineageOptions())
-	if err != nil || len(usages[0].Evidence) == 0 {
+	usage, err := s.usageIn([]string{file}, target)
+	if err != nil || len(usage.Evidence) == 0 {
 		return e
 	}
-	e.Evidence, e.uses = usages[0].Evidence[0], usages[0].Uses
-	for _, use := range usages[0].Uses {
+	e.Evidence, e.uses = usage.Evidence[0], usage.Uses
+	for _, use := range usage.Uses {
 		if use.Access == lineage.Possible {
 			e.doubts++
 		}

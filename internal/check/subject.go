@@ -46,6 +46,8 @@ type subject struct {
 	delta *planner.Plan
 	// before and after are the table's lineage at the base and in the work tree.
 	before, after *lineage.Usage
+	// index is its place among the described tables.
+	index int
 	// hidden are uses that left lineage and still count.
 	hidden []lineage.Use
 
@@ -185,7 +187,7 @@ func (s *subject) loadWorkSchema() ([]byte, error) {
 				return nil, nil
 			}
 		}
-		return nil, err
+		return nil, s.head.Cite(err)
 	}
 	return data, s.is.parse(data, s.readReferred)
 }

@@ -19,7 +19,7 @@ import (
 	"lakeplan/internal/drift/survey"
 	"lakeplan/internal/input"
 	"lakeplan/internal/known"
-	"lakeplan/internal/project"
+	"lakeplan/internal/lakepath"
 	"lakeplan/internal/report"
 )
 
@@ -147,7 +147,7 @@ func outsideTables(outs outputs, r *survey.Report) error {
 			if !known.FormatNamed(t.Format).Plain {
 				continue
 			}
-			if folder, err := os.Stat(project.LocalPath(t.Location)); err == nil && slices.ContainsFunc(above, func(info fs.FileInfo) bool { return os.SameFile(info, folder) }) {
+			if folder, err := os.Stat(lakepath.AsPath(t.Location)); err == nil && slices.ContainsFunc(above, func(info fs.FileInfo) bool { return os.SameFile(info, folder) }) {
 				return fmt.Errorf("--out: %s is inside the table %s, where engines would take the file for data; choose another folder", out.file, t.Name)
 			}
 		}

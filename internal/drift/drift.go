@@ -251,7 +251,7 @@ func (r *run) placeOf(location string) string {
 	if project.Remote(location) {
 		return location
 	}
-	location = project.LocalPath(location)
+	location = lakepath.AsPath(location)
 	place, _ := filepath.Abs(location)
 	home, _ := filepath.Abs(filepath.Dir(cmp.Or(r.project.Config.File, config.DefaultFile)))
 	if below, err := filepath.Rel(home, place); err == nil && (filepath.IsLocal(below) || !filepath.IsAbs(location) && r.project.Config.File != "") {

@@ -16,11 +16,11 @@ type outline struct {
 }
 
 type sketch struct {
-	name, location, file string
-	live                 bool
-	contract             *lakeschema.Contract
-	fields               []node
-	past                 [][]node
+	name, format, location, file string
+	live                         bool
+	contract                     *lakeschema.Contract
+	fields                       []node
+	past                         [][]node
 }
 
 // node is a field. Its children follow it.
@@ -46,7 +46,7 @@ func outlineOf(t *project.Table) *outline {
 		if table == nil {
 			return nil
 		}
-		s := &sketch{table.Name, table.Location, table.Pos.File, table.Live, table.Contract, differing(table.Fields), nil}
+		s := &sketch{table.Name, table.Format, table.Location, table.Pos.File, table.Live, table.Contract, differing(table.Fields), nil}
 		for _, version := range table.History.Schemas {
 			if nodes := differing(version.Fields); len(nodes) > 0 {
 				s.past = append(s.past, nodes)
@@ -98,7 +98,7 @@ func (s *sketch) table() *lakeschema.Table {
 	if s == nil {
 		return nil
 	}
-	t := &lakeschema.Table{Name: s.name, Location: s.location, Pos: lakeschema.Position{File: s.file}, Live: s.live, Contract: s.contract, Fields: unflatten(s.fields)}
+	t := &lakeschema.Table{Name: s.name, Format: s.format, Location: s.location, Pos: lakeschema.Position{File: s.file}, Live: s.live, Contract: s.contract, Fields: unflatten(s.fields)}
 	for _, nodes := range s.past {
 		t.History.Schemas = append(t.History.Schemas, lakeschema.SchemaVersion{Fields: unflatten(nodes)})
 	}

@@ -23,7 +23,7 @@ func lakeOf(ctx context.Context, p *project.Project, warehouses []string) (proje
 		return lake, err
 	}
 	for _, pattern := range slices.Concat(p.Config.Warehouses, warehouses) {
-		dirs, _ := filepath.Glob(project.LocalPath(pattern)) // Lake has reported a pattern that matches nothing
+		dirs, _ := filepath.Glob(lakepath.AsPath(pattern)) // Lake has reported a pattern that matches nothing
 		if len(dirs) > 0 && !slices.ContainsFunc(dirs, holdsFile) && !slices.ContainsFunc(lake.Others, func(f project.Found) bool { return f.Location == pattern }) {
 			lake.Others = append(lake.Others, project.Found{Name: pattern, Location: pattern, Err: &lakeschema.InputError{
 				Pos: lakeschema.Position{File: pattern}, Problem: "the warehouse is empty", Remedy: "check that its volume is mounted, or leave it out until it has a table"}})
@@ -45,7 +45,7 @@ func holdsFile(dir string) bool {
 
 // outdated says so if a table was named by a metadata file, and the newest in its folder has other fields.
 func outdated(ctx context.Context, p *project.Project, location string, t *lakeschema.Table) string {
-	dir, name := lakepath.Split(project.LocalPath(location))
+	dir, name := lakepath.Split(lakepath.AsPath(location))
 	if _, folder := lakepath.Split(dir); t == nil || !iceberg.IsMetadataFile(name) || folder != "metadata" {
 		return ""
 	}

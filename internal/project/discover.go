@@ -61,7 +61,7 @@ func (p *Project) discover(ctx context.Context, pattern string, listed func(loca
 	}
 	s := &search{ctx: ctx, store: lakepath.OrLocal(p.access.Store), listed: listed, links: map[string]bool{},
 		slots: make(chan struct{}, workers(lakepath.Remote(pattern)))}
-	dirs, err := s.folders(LocalPath(pattern))
+	dirs, err := s.folders(lakepath.AsPath(pattern))
 	if err == nil && len(dirs) == 0 {
 		err = &lakeschema.InputError{Pos: lakeschema.Position{File: lakepath.Redact(pattern)}, Problem: "no folder is there",
 			Remedy: "name a warehouse's folder, or a pattern such as warehouse/*"}

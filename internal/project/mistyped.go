@@ -42,7 +42,7 @@ func (p *Project) nearTable(ctx context.Context, location string) string {
 	if l, err := directory.Parse(location); err == nil {
 		near = p.nearInCatalog(ctx, l)
 	} else {
-		near = NearPath(ctx, lakepath.OrLocal(p.access.Store), LocalPath(location))
+		near = NearPath(ctx, lakepath.OrLocal(p.access.Store), lakepath.AsPath(location))
 	}
 	if near == "" || slices.ContainsFunc(p.Config.Tables, func(other config.Table) bool { return samePlace(other.From, near) }) {
 		return ""
@@ -73,7 +73,7 @@ func (p *Project) missingParent(ctx context.Context, location string) string {
 	if lakepath.InCatalog(location) {
 		return ""
 	}
-	dir, _ := lakepath.Split(LocalPath(location))
+	dir, _ := lakepath.Split(lakepath.AsPath(location))
 	if _, err := lakepath.OrLocal(p.access.Store).Stat(ctx, dir); errors.Is(err, fs.ErrNotExist) {
 		return dir
 	}

@@ -28,14 +28,6 @@ func IsPattern(location string) bool {
 	return lakepath.Wild(lakepath.Redact(location)) && !exists(location)
 }
 
-// LocalPath turns a file URL into a path, and leaves any other location as it is.
-func LocalPath(location string) string {
-	if local, ok := lakepath.LocalPath(location); ok {
-		return local
-	}
-	return location
-}
-
 // placeOf spells a location so that it does not depend on the working folder, on quotes or on
 // Hadoop's names for S3.
 func placeOf(location string) string {
@@ -48,7 +40,7 @@ func placeOf(location string) string {
 		}
 		return strings.TrimRight(location, "/")
 	}
-	abs, err := filepath.Abs(LocalPath(location))
+	abs, err := filepath.Abs(lakepath.AsPath(location))
 	if err != nil {
 		return filepath.Clean(location)
 	}
@@ -104,8 +96,8 @@ func samePlace(a, b string) bool {
 	case Remote(a) || Remote(b):
 		return Home(a) == Home(b) && (lakepath.InCatalog(a) || placeOf(a) == placeOf(b))
 	}
-	infoA, errA := os.Stat(LocalPath(a))
-	infoB, errB := os.Stat(LocalPath(b))
+	infoA, errA := os.Stat(lakepath.AsPath(a))
+	infoB, errB := os.Stat(lakepath.AsPath(b))
 	return filepath.Clean(a) == filepath.Clean(b) || errA == nil && errB == nil && os.SameFile(infoA, infoB)
 }
 

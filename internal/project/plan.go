@@ -1,17 +1,12 @@
 package project
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
-	"lakeplan/internal/tablename"
 	"lakeplan/lakeschema/source"
-	"lakeplan/lineage"
-	"lakeplan/lineage/sources"
 	"lakeplan/planner"
 )
 
@@ -44,47 +39,6 @@ func Load(ctx context.Context, opts Options) ([]*Table, error) {
 		return nil, err
 	}
 	return tables, p.LoadLineage(ctx, tables)
-}
-
-// LoadLineage reads every lineage source once, and gives each of the loaded tables its Usage.
-func (p *Project) LoadLineage(ctx context.Context, tables []*Table) error {
-	var targets []lineage.Target
-	for _, t := range slices.Concat(tables, p.namesakes(ctx, tables)) {
-		target := lineage.TargetOf(t.Request.Current, t.Request.Desired)
-		target.Name = t.Name
-		target.Aliases = append(target.Aliases, t.Settings.Aliases...)
-		target.Complete, target.Window = t.Settings.LineageComplete, t.Settings.Policy.LineageWindow
-		targets = append(targets, target)
-	}
-	engine, _, _ := strings.Cut(strings.ToLower(cmp.Or(p.opts.Engine, p.Config.Engine)), "@")
-	usages, err := sources.Load(ctx, slices.Concat(p.Config.Lineage, p.opts.Lineage), targets,
-		sources.Options{Now: p.opts.Now, Window: p.Config.Policy.LineageWindow, Dialect: engine, Catalogs: p.Catalogs()})
-	if err != nil {
-		return err
-	}
-	for i, t := range tables {
-		t.Request.Usage = usages[i]
-	}
-	return nil
-}
-
-// namesakes returns the config's other tables whose names end as one of these does. Lineage needs
-// them to see that a short name is in doubt, whichever of the tables are planned.
-func (p *Project) namesakes(ctx context.Context, tables []*Table) []*Table {
-	names, endings := map[string]bool{}, map[string]bool{}
-	for _, t := range tables {
-		names[tablename.Split(t.Name).Key()], endings[lastName(t.Name)] = true, true
-	}
-	plain := &Project{Config: p.Config, opts: Options{Now: p.opts.Now}, access: p.access}
-	var others []*Table
-	for i, entry := range p.Config.Tables {
-		if endings[lastName(entry.SQLName)] && !names[tablename.Split(entry.SQLName).Key()] {
-			other := plain.table(&p.Config.Tables[i])
-			_ = other.Load(ctx) // one that cannot be read has no fields, which only adds doubt
-			others = append(others, other)
-		}
-	}
-	return others
 }
 
 // MakePlan plans a loaded table. Manifests, whole footers and older metadata can be large, so they

@@ -150,7 +150,7 @@ func (t *Table) readDesired(ctx context.Context) (*lakeschema.Table, error) {
 	}
 	desired, err := t.open(ctx, t.Settings.To, source.Options{})
 	if err != nil {
-		return nil, err
+		return nil, t.project.Config.Cite(err)
 	}
 	for _, f := range desired.Findings {
 		if f.Severity == lakeschema.Error {
@@ -175,7 +175,7 @@ func (t *Table) readCurrent(ctx context.Context, opts source.Options) (*lakesche
 	current, err := t.open(ctx, from, opts)
 	switch {
 	// A table that lacks one of its own files is damaged, not new.
-	case errors.Is(err, fs.ErrNotExist) && !exists(LocalPath(from)) && t.project.opts.From == "":
+	case errors.Is(err, fs.ErrNotExist) && !exists(lakepath.AsPath(from)) && t.project.opts.From == "":
 		t.note("nothing is at %s, so the table is planned as a new one", from)
 		return nil, nil
 	case err != nil:
@@ -206,7 +206,7 @@ func (t *Table) declare(ctx context.Context, current *lakeschema.Table) (*lakesc
 	case t.Settings.Declared != "":
 		declared, err := t.open(ctx, t.Settings.Declared, source.Options{})
 		if err != nil {
-			return nil, err
+			return nil, t.project.Config.Cite(err)
 		}
 		return plain.Declare(current, declared)
 	case plainFiles && t.Request.Desired != nil:

@@ -72,7 +72,9 @@ func Load(ctx context.Context, paths []string, targets []lineage.Target, opts Op
 	}
 	usages := make([]*lineage.Usage, len(targets))
 	for i, m := range set.All() {
-		usages[i] = m.Usage
+		if m.Wanted() {
+			usages[i] = m.Usage
+		}
 	}
 	return usages, nil
 }

@@ -57,8 +57,14 @@ type Match struct {
 // Covers reports whether a read of the dataset shows that its source sees the target.
 func (m Match) Covers() bool { return m.Certainty == Certain }
 
+// Wanted reports whether the target's users are asked for, as a neighbour's are not.
+func (m Match) Wanted() bool { return m.Target.Neighbour == nil }
+
 // Add records a use of the dataset, as a possible one if the match is in doubt.
 func (m Match) Add(use lineage.Use) {
+	if !m.Wanted() {
+		return
+	}
 	if m.Certainty == Maybe && use.Access != lineage.Possible {
 		use.Reason = fmt.Sprintf("%s %s, which may be this table; if it is, list it under the table's aliases", use.Access, m.Dataset)
 		use.Access = lineage.Possible

@@ -10,6 +10,7 @@ import (
 	"lakeplan/internal/input"
 	"lakeplan/internal/sqlsyntax"
 	"lakeplan/lakeschema"
+	"lakeplan/lineage/internal/gather"
 )
 
 // doubt is something that may use tables in ways that are not known. It gives a dataset's name, a
@@ -27,6 +28,8 @@ type doubt struct {
 	words string
 	// program is set if text is a whole program, and not one of its strings.
 	program bool
+	// spared are targets that the doubt is not about, though it may name them.
+	spared []gather.Match
 }
 
 // scan says where in a text a table may be named.

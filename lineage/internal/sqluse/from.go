@@ -191,6 +191,7 @@ func (r *resolver) table(ref sqlsyntax.Name) *table {
 		}
 	}
 	t := r.catalog.table(name, matches, pos)
+	t.local = len(ref) == 1 || strings.EqualFold(ref[0].Name, "global_temp")
 	r.tables = append(r.tables, t)
 	return t
 }

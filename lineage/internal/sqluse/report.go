@@ -102,10 +102,11 @@ func (r *report) write() {
 			for i := range st.doubts {
 				r.settle(st, &st.doubts[i])
 			}
-			// A table that nothing defines may be a temporary view of a script that ran before.
+			// A table that nothing defines may be a temporary view of a script that ran before. So may
+			// a target, if its name has no schema.
 			for _, t := range st.tables {
-				if t.matches == nil && t.name != nil {
-					r.exportViews(st, t.name, "")
+				if t.name != nil && (t.matches == nil || t.local) {
+					r.exportViews(st, t.name, "", t.matches != nil)
 				}
 			}
 		}
@@ -113,7 +114,7 @@ func (r *report) write() {
 	counts := make([]int, len(r.catalog.roots))
 	for rd := range r.reads {
 		for _, m := range rd.table.matches {
-			if !rd.script.Logged { // a log's reads are mostly repeats
+			if m.Wanted() && !rd.script.Logged { // a log's reads are mostly repeats
 				counts[m.Index]++
 			}
 		}
@@ -127,16 +128,28 @@ func (r *report) write() {
 	}
 	for rd := range r.reads {
 		for _, m := range rd.table.matches {
-			n := rd.node
-			if rd.table.root.open() {
-				if n = r.catalog.roots[m.Index]().descend(n.path); n.parent == nil && rd.node.parent != nil {
-					continue
-				}
+			if m.Wanted() {
+				r.attribute(m, rd)
 			}
-			r.add(m, rd, n)
 		}
 	}
 	r.writeEvidence()
+}
+
+// attribute finds the target's field for a read, which may have been resolved without its schema.
+func (r *report) attribute(m gather.Match, rd *read) {
+	if !rd.table.root.open() {
+		r.add(m, rd, rd.node)
+		return
+	}
+	switch n := r.catalog.roots[m.Index]().descend(rd.node.path); {
+	case n.parent != nil || rd.node.parent == nil:
+		r.add(m, rd, n)
+	case len(m.Target.Fields) == 0:
+		unplaced := *rd
+		unplaced.whole, unplaced.reason = true, "the table's schema is not known"
+		r.add(m, &unplaced, n)
+	}
 }
 
 func (r *report) reads(yield func(*read) bool) {
@@ -195,7 +208,7 @@ func (r *report) settle(st *statement, d *doubt) {
 func (r *report) suspect(st *statement, d *doubt, name lakeschema.Path, pos int) {
 	if !hasHole(name.Last()) {
 		name, matches := r.catalog.lookup(name)
-		r.exportViews(st, name, d.reason)
+		r.exportViews(st, name, d.reason, false)
 		if matches != nil || r.datasets[lakeschema.FoldName(name.Last())] {
 			r.possible(st, d, r.catalog.table(name, matches, pos))
 		}
@@ -215,6 +228,14 @@ func (r *report) suspect(st *statement, d *doubt, name lakeschema.Path, pos int)
 }
 
 func (r *report) possible(st *statement, d *doubt, t *table) {
+	if d.spared != nil {
+		t.matches = slices.DeleteFunc(slices.Clone(t.matches), func(m gather.Match) bool {
+			return slices.ContainsFunc(d.spared, func(own gather.Match) bool { return own.Index == m.Index })
+		})
+		if len(t.matches) == 0 {
+			return
+		}
+	}
 	if d.words == "" {
 		st.unclear = st.unclear || !st.script.Exposure && t.matches != nil
 		st.reads = append(st.reads, &read{statement: st, table: t, node: t.root, pos: t.pos, whole: true, reason: d.reason})
@@ -250,6 +271,9 @@ func (r *report) oddFields(t *table, text string) iter.Seq[*node] {
 	look := sync.OnceValue(func() string { return clash.Look(text) })
 	return func(yield func(*node) bool) {
 		for _, m := range t.matches {
+			if !m.Wanted() {
+				continue
+			}
 			for _, n := range r.catalog.roots[m.Index]().odd {
 				if !strings.Contains(look(), clash.Look(n.path.Last())) {
 					continue
@@ -269,10 +293,14 @@ func (r *report) oddFields(t *table, text string) iter.Seq[*node] {
 }
 
 // exportViews exports the temporary views that a name may mean: the script's own, or else any other's.
-func (r *report) exportViews(st *statement, name lakeschema.Path, reason string) {
+// If the read is counted for a target of that name, a view of only that target adds nothing.
+func (r *report) exportViews(st *statement, name lakeschema.Path, reason string, counted bool) {
 	views := r.temporary[clash.Look(name.Last())]
 	own := slices.ContainsFunc(views, func(view *tempView) bool { return view.session == st.session })
 	for _, view := range views {
+		if counted && view.ofNamesake {
+			continue
+		}
 		// A function may read a view that its script defines further down.
 		if (view.session == st.session) == own && (reason != "" || !own || len(name) == 1 && !view.dropped) {
 			r.export(view, reason)

@@ -145,6 +145,8 @@ type catalog struct {
 	roots   []func() *node
 	// catalogs holds the first parts of the targets' names that have three.
 	catalogs map[string]bool
+	// neighbours is set if their schemas may be asked for.
+	neighbours bool
 }
 
 func newCatalog(targets *gather.Targets) *catalog {
@@ -154,9 +156,13 @@ func newCatalog(targets *gather.Targets) *catalog {
 			c.catalogs[lakeschema.FoldName(name[0])] = true
 		}
 		c.roots = append(c.roots, sync.OnceValue(func() *node {
+			fields, versions := m.Target.Fields, m.Target.Versions
+			if !m.Wanted() {
+				fields, versions = m.Target.Neighbour()
+			}
 			root := &node{kind: lakeschema.Struct}
-			root.merge(m.Target.Fields, false)
-			for _, version := range m.Target.Versions {
+			root.merge(fields, false)
+			for _, version := range versions {
 				root.merge(version, true)
 			}
 			return root
@@ -170,18 +176,21 @@ type table struct {
 	name    lakeschema.Path
 	pos     int
 	matches []gather.Match
-	// root is the target's schema if the name means one target, and else open.
+	// root is the target's schema if the name means one target whose schema is known, and else open.
 	root      *node
 	streaming bool
 	// queried is set if the table stands in a FROM, which gives coverage.
 	queried bool
+	// local is set if the name is written as a temporary view's would be.
+	local bool
 }
 
 func (c *catalog) table(name lakeschema.Path, matches []gather.Match, pos int) *table {
 	t := &table{name: name, pos: pos, matches: matches}
-	if len(matches) == 1 && matches[0].Certainty != gather.Maybe {
+	if len(matches) == 1 && matches[0].Certainty != gather.Maybe && (c.neighbours || matches[0].Wanted()) {
 		t.root = c.roots[matches[0].Index]()
-	} else {
+	}
+	if t.root == nil || len(t.root.fields) == 0 {
 		t.root = &node{}
 	}
 	return t

@@ -128,21 +128,30 @@ func (s *Set) Report(ctx context.Context, targets *gather.Targets) error {
 	defer runtime.KeepAlive(make([]byte, min(len(s.scripts)<<12, 48<<20)))
 	tables := newCatalog(targets)
 	sessions := make([]*session, len(s.scripts))
-	var (
-		next    atomic.Int64
-		workers sync.WaitGroup
-	)
-	for range min(runtime.GOMAXPROCS(0), len(sessions)) {
-		workers.Go(func() {
-			for i := int(next.Add(1)) - 1; i < len(sessions) && ctx.Err() == nil; i = int(next.Add(1)) - 1 {
-				sessions[i] = runScript(s.scripts[i], tables, s.translate)
-			}
-		})
+	if err := inParallel(ctx, len(sessions), func(i int) { sessions[i] = runScript(s.scripts[i], tables, s.translate) }); err != nil {
+		return err
 	}
-	workers.Wait()
-	if err := ctx.Err(); err != nil {
+	again, informed := besideNeighbours(targets, sessions), *tables
+	informed.neighbours = true
+	if err := inParallel(ctx, len(again), func(n int) { sessions[again[n]] = runScript(s.scripts[again[n]], &informed, s.translate) }); err != nil {
 		return err
 	}
 	newReport(s, tables, sessions).write()
 	return nil
+}
+
+func inParallel(ctx context.Context, count int, do func(i int)) error {
+	var (
+		next    atomic.Int64
+		workers sync.WaitGroup
+	)
+	for range min(runtime.GOMAXPROCS(0), count) {
+		workers.Go(func() {
+			for i := int(next.Add(1)) - 1; i < count && ctx.Err() == nil; i = int(next.Add(1)) - 1 {
+				do(i)
+			}
+		})
+	}
+	workers.Wait()
+	return ctx.Err()
 }

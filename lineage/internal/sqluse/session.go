@@ -51,6 +51,8 @@ type tempView struct {
 	exported bool
 	// A view that is replaced before it is read may stand in another branch of a program.
 	dropped, read, replaced bool
+	// ofNamesake is set if it reads nothing but a table of its own name.
+	ofNamesake bool
 }
 
 func tempKey(name lakeschema.Path) string {

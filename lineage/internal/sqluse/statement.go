@@ -224,11 +224,12 @@ func (r *resolver) createTable(s *sqlsyntax.CreateTable) {
 		columns = r.tableColumns(&sqlsyntax.Table{Name: s.Like})
 	default:
 		// A table's own definition is no use of it, but another table over its files is.
-		if _, own := r.catalog.lookup(r.qualify(s.Name.Parts())); own == nil && foreignTable().MatchString(r.source) {
+		if foreignTable().MatchString(r.source) {
 			r.doubt(s.Span, "it declares "+s.Name.String()+" over a query or a table, in its options", inStrings)
-		} else if own == nil {
+		} else {
 			r.doubt(s.Span, "it declares "+s.Name.String()+" over the table's files", inLocations)
 		}
+		_, r.doubts[len(r.doubts)-1].spared = r.catalog.lookup(r.qualify(s.Name.Parts()))
 		return
 	}
 	t := r.table(s.Name)
@@ -258,6 +259,7 @@ func (r *resolver) createView(s *sqlsyntax.CreateView) {
 			old.replaced = true
 		}
 		view := &tempView{session: r.session, name: name, columns: columns}
+		view.ofNamesake = r.views == nil && !slices.ContainsFunc(r.tables, func(t *table) bool { return !lakeschema.SameName(t.name.Last(), name.Last()) })
 		r.temporary[tempKey(name)], r.defined = view, append(r.defined, view)
 	}
 }

@@ -1,0 +1,1 @@
+SELECT p.sku, o.address.city FROM shop.products p, shop.orders o

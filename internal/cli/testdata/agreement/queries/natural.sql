@@ -1,0 +1,1 @@
+SELECT order_id FROM shop.orders NATURAL JOIN shop.returns

@@ -1,0 +1,1 @@
+SELECT profile.age, note FROM reports.germans, shop.products
