@@ -201,8 +201,8 @@ func (p *planning) gateShape(w *work, n *node, c *change) {
 	if c != nil && c.Class == Safe && len(broken.names)+len(stale.names) > 0 {
 		c.Class = Caution
 	}
-	waiver := p.waiverLine(n, "changes with it")
-	broken.close(w, "positional-consumer", "the %[2]s are matched by position in %[1]s. Change that, or waive each: %[3]s", subject, waiver)
+	waiver := toEach{"waive", ": " + p.waiverLine(n, "changes with it").String()}
+	broken.close(w, "positional-consumer", "the %[2]s are matched by position in %[1]s. Change that, or %[3]s", subject, waiver)
 	if len(stale.names) > 0 {
 		p.report(n, "view-stale", fmt.Sprintf("the change beside or of %s can leave views stale that take all the %s: %s", n.path(), subject, some(stale.names, "and")),
 			"Create each view again after the expand phase.")

@@ -32,19 +32,24 @@ func (t *track) ready(use lineage.Use) bool {
 	return listed
 }
 
+// toEach is advice whose object is "it" or "each", by the number of consumers that it is about.
+type toEach struct{ verb, rest string }
+
+var listAsReady = toEach{"list", " under `ready` once its owner confirms"}
+
 // howToClear says what clears a consumer that is not ready.
-func (t *track) howToClear() string {
+func (t *track) howToClear() toEach {
 	var paths []string
 	for _, intent := range t.intents {
 		paths = appendNew(paths, intent.Path.String())
 	}
 	switch {
 	case len(paths) > 1:
-		return fmt.Sprintf("list each under `ready`, in the intents for %s, once its owner confirms", some(paths, "and"))
+		return toEach{"list", fmt.Sprintf(" under `ready`, in the intents for %s, once its owner confirms", some(paths, "and"))}
 	case len(paths)+len(t.unexplained) == 0:
-		return "waive each once its owner confirms"
+		return toEach{"waive", " once its owner confirms"}
 	}
-	return "list each under `ready` once its owner confirms"
+	return listAsReady
 }
 
 func (p *planning) expired(waiver *lakeschema.Intent) bool {
@@ -135,9 +140,20 @@ func (s *consumerSet) add(use lineage.Use) {
 
 // close gives the reason, with the consumers in place of its first verb, if there are any.
 func (s *consumerSet) close(w *work, rule, format string, args ...any) {
-	if len(s.names) > 0 {
-		w.close(rule, fmt.Sprintf(format, append([]any{some(s.names, "and")}, args...)...))
+	if len(s.names) == 0 {
+		return
 	}
+	object := " each"
+	if len(s.names) == 1 {
+		object = " it"
+	}
+	args = append([]any{some(s.names, "and")}, args...)
+	for i, arg := range args {
+		if advice, ok := arg.(toEach); ok {
+			args[i] = advice.verb + object + advice.rest
+		}
+	}
+	w.close(rule, fmt.Sprintf(format, args...))
 }
 
 // unready returns the consumers of any of paths that have not confirmed a change of meaning.

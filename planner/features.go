@@ -173,9 +173,9 @@ func (p *planning) layFeature(f feature, needing []*work, nodes []*node) *work {
 			unready.add(use)
 		}
 	}
-	how := "list each under `ready` once its owner confirms"
+	how := listAsReady
 	if len(t.intents)+len(t.unexplained) == 0 {
-		how = "once its owner confirms, waive each: " + p.waiverLine(nodes[0], "supports "+f.Name).String()
+		how = toEach{"once its owner confirms, waive", ": " + p.waiverLine(nodes[0], "supports "+f.Name).String()}
 	}
 	unready.close(w, "feature-not-ready", "%s must support %s before it is turned on; %s", f.Name, how)
 	return w

@@ -177,7 +177,7 @@ func (p *planning) stray(n *node, in placed) {
 	switch {
 	case slices.ContainsFunc(n.children, func(child *node) bool { return clash.Lookalike(child.name, in.rest[0]) }):
 		p.unfit(in.intent, "no field has that path")
-	case in.intent.Verb == lakeschema.Retire && (n.have == nil || len(in.rest) > 1 || p.history().mayHaveHad(n, in.rest[0])):
+	case in.intent.Verb == lakeschema.Retire && (n.have == nil || p.history().mayHaveHad(n, in.rest[0])):
 	case n.have == nil && in.intent.Verb == lakeschema.Fill:
 		p.unfit(in.intent, fmt.Sprintf("%s is new and so NULL in every old row; fill it as a whole", n.path()))
 	default:

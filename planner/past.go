@@ -76,6 +76,21 @@ func (h *past) had(container *node, name string) bool {
 	return h.names[containerKey(h.id(container.have), path)+name] || h.names[containerKey(0, path)+name]
 }
 
+// dropped reports whether a field that was once at path is gone, and not only renamed.
+func (h *past) dropped(path lakeschema.Path) bool {
+	for _, schema := range slices.Backward(h.table.History.Schemas) {
+		if old := lakeschema.Find(schema.Fields, path); old != nil && old.ID != 0 {
+			for _, f := range lakeschema.Walk(h.table.Fields) {
+				if f.ID == old.ID {
+					return false
+				}
+			}
+			return true
+		}
+	}
+	return false
+}
+
 // mayHaveHad is had, where a table whose history is not known may have had anything. So may a
 // container that was itself put in another's place.
 func (h *past) mayHaveHad(container *node, name string) bool {

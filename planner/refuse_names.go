@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 
 	"lakeplan/internal/clash"
 	"lakeplan/lakeschema"
@@ -125,8 +126,26 @@ func (p *planning) refuseReusedName(n *node) {
 	default:
 		n.raise(Caution)
 		p.report(n, "name-recycled", fmt.Sprintf("the table once had another %s; its values do not come back, "+
-			"but readers that match files or statistics by name have served them", n.wanted()), "Prefer a name that the table has never had.")
+			"but readers that match files or statistics by name have served them", n.wanted()), p.insteadOfRecycling(n))
 	}
+}
+
+// insteadOfRecycling first offers to bring a dropped field back, which a new one of its name would prevent.
+func (p *planning) insteadOfRecycling(n *node) string {
+	if n.have != nil || !p.table.Can.FieldIDs || !p.history().dropped(n.live()) {
+		return "Prefer a name that the table has never had."
+	}
+	return fmt.Sprintf("If the drop was a mistake, do not run this plan. On Iceberg, bring the field back with its values:\n"+
+		"  lakeplan rollback %s --restore %s\nFor a new field, prefer a name that the table has never had.",
+		plainOr(p.table.Name, "TABLE"), plainOr(n.live().String(), "FIELD"))
+}
+
+// plainOr returns a name that any shell takes as it is, or else the placeholder.
+func plainOr(name, placeholder string) string {
+	if name == "" || strings.ContainsFunc(name, func(r rune) bool { return r != '_' && r != '.' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+		return placeholder
+	}
+	return name
 }
 
 // refuseReservedName refuses to give a field, which is nil if it is new, a path that the table needs.

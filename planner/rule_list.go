@@ -150,6 +150,8 @@ var hazardRules = []lakeschema.Rule{
 		"A reader set to match files by position would serve its values as the next field's.", "Check that every reader matches by name."),
 	hazard("retired-from-files", lakeschema.Info, "A retired field is only in older files, and is taken as dropped.",
 		"Footers do not show what the catalog declares.", "Give the declaration with --declared."),
+	hazard("confirmation-unmatched", lakeschema.Warning, "A name under `ready`, or a waiver, excuses nobody, while a gate waits for somebody.",
+		"It must have the consumer's name as the plan prints it, and not its file's path or its owner. A waiver must also name the field.", "Correct it or remove it."),
 	hazard("float-widened", lakeschema.Warning, "A float becomes a double.",
 		"Old values keep the rounding of a float, so comparisons with literals change.", "Look for readers that compare for equality."),
 	hazard("intent-unfit", lakeschema.Warning, "An intent fits no change.",

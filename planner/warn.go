@@ -18,6 +18,7 @@ func (p *planning) warn() {
 			})
 		}
 	}
+	p.warnOfUnmatched()
 	for _, c := range p.changes {
 		if c.Strategy != Refused {
 			p.warnOfChange(c)

@@ -57,11 +57,11 @@ type worked struct {
 	opts project.Options
 }
 
-// idleIntents returns a note for each intent that fits no change, as one under the wrong table does. Without
-// it, "nothing to do" would pass for a migration that is finished.
+// idleIntents returns a note for each intent that fits no change or no consumer, as one under the wrong
+// table does. Without it, "nothing to do" would pass for a migration that is finished.
 func (t worked) idleIntents() (notes []string) {
 	for _, f := range t.Plan.Findings {
-		if f.Rule == "intent-unfit" {
+		if f.Rule == "intent-unfit" || f.Rule == "confirmation-unmatched" {
 			notes = append(notes, f.Pos.String()+": "+f.Message)
 		}
 	}

@@ -20,7 +20,7 @@ func next(plans []*Plan, dir string) string {
 	}
 	for i, p := range plans {
 		if len(p.Phases) > 0 && p.Phases[0].Gate.Open {
-			return p.runFirst(dir, folders(plans)[i])
+			return recycling(plans) + p.runFirst(dir, folders(plans)[i])
 		}
 	}
 	for _, p := range plans {
@@ -38,6 +38,18 @@ func next(plans []*Plan, dir string) string {
 		return "nothing. The table matches its desired schema."
 	}
 	return "nothing. Every table matches its desired schema."
+}
+
+// recycling returns what to settle before anything runs, if a plan gives away the name of an earlier field.
+func recycling(plans []*Plan) string {
+	for _, p := range plans {
+		for _, f := range p.Findings {
+			if f.Rule == "name-recycled" {
+				return Printable(fmt.Sprintf("see the finding name-recycled for %s in %s. If a new field is meant, ", f.Path, p.Table))
+			}
+		}
+	}
+	return ""
 }
 
 // runnable returns the first plan with an open phase that writes, unless a refusal is to be settled first.
