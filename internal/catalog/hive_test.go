@@ -73,14 +73,14 @@ func (h *hiveStandIn) serve(t *testing.T) *catalog.Service {
 
 // commitToHive sets a property of a table that Spark wrote, and returns the metastore's parameters afterwards.
 func commitToHive(t *testing.T, before func(*hms.Table) error) (map[string]string, error) {
-	dir := t.TempDir()
+	dir := filepath.ToSlash(t.TempDir())
 	oneSchema(t, "id long").Write(t, dir)
 	standIn := &hiveStandIn{before: before, table: &hms.Table{Sd: &hms.StorageDescriptor{SerdeInfo: &hms.SerDeInfo{SerializationLib: "x.LazySimpleSerDe"}},
-		Parameters: properties{"table_type": "ICEBERG", "metadata_location": filepath.Join(dir, "metadata", "v1.metadata.json"), "current-schema": "{}"}}}
+		Parameters: properties{"table_type": "ICEBERG", "metadata_location": dir + "/metadata/v1.metadata.json", "current-schema": "{}"}}}
 	client, name, err := standIn.serve(t).Iceberg(t.Context(), "catalog:prod/db.t")
 	require.NoError(t, err)
 	_, _, err = client.CommitTable(t.Context(), name, nil, []table.Update{table.NewSetPropertiesUpdate(properties{
-		"owner": "us", "write.metadata.path": filepath.Join(dir, "metadata")})})
+		"owner": "us", "write.metadata.path": dir + "/metadata"})})
 	standIn.mu.Lock()
 	defer standIn.mu.Unlock()
 	return standIn.table.Parameters, err

@@ -20,6 +20,7 @@ import (
 	"lakeplan/internal/execute/remote"
 	"lakeplan/internal/execute/spark"
 	"lakeplan/internal/execute/trino"
+	"lakeplan/internal/lakepath"
 	"lakeplan/internal/language/createtable"
 	"lakeplan/internal/plain"
 	"lakeplan/internal/project"
@@ -185,7 +186,7 @@ func (w *workspace) open(t *project.Table) (execute.Executor, error) {
 	if err != nil {
 		return nil, err
 	}
-	if file := settings["ca-file"]; file != "" && !filepath.IsAbs(file) {
+	if file := settings["ca-file"]; file != "" && !lakepath.Rooted(file) {
 		settings["ca-file"] = filepath.Join(filepath.Dir(c.File), file)
 	}
 	executor, err := map[string]func(map[string]string) (*remote.Executor, error){"spark": spark.Open, "trino": trino.Open}[name](settings)

@@ -282,7 +282,7 @@ var remote = input.Pattern(`^([A-Za-z][A-Za-z0-9+.-]+:/|catalog:|registry:)`)
 // locate joins a relative location to its base, which may be a folder, a URL or catalog:NAME.
 func locate(base, location string) string {
 	switch {
-	case location == "" || remote().MatchString(location) || filepath.IsAbs(location):
+	case location == "" || remote().MatchString(location) || lakepath.Rooted(location):
 		return location
 	case remote().MatchString(base):
 		return strings.TrimSuffix(base, "/") + "/" + filepath.ToSlash(filepath.Clean(location))

@@ -23,13 +23,13 @@ func LocalPath(location string) (path string, ok bool) {
 	if strings.HasPrefix(rest, "//localhost/") {
 		rest = strings.TrimPrefix(rest, "//localhost")
 	}
-	switch drive := strings.TrimLeft(rest, "/"); {
-	case isFile && drive != rest && filepath.VolumeName(drive) != "": // file:/C:/lake or file://C:/lake, on Windows
-		return filepath.Clean(drive), true
+	switch bare := strings.TrimLeft(rest, "/"); {
+	case isFile && len(filepath.VolumeName(bare)) == len("C:"): // on Windows, after any number of slashes
+		return filepath.Clean(bare), true
 	case isFile && strings.HasPrefix(rest, "//") && !strings.HasPrefix(rest, "///"):
 		return "", false // on another host
 	case isFile && strings.HasPrefix(rest, "/"):
-		return filepath.Clean(rest), true
+		return filepath.Clean("/" + bare), true // to Windows, two slashes would start a share
 	}
 	return location, !Remote(location)
 }

@@ -236,10 +236,15 @@ func (s *search) list(at Found) (children []string, file string, faults []Found)
 // follows reports whether a local folder is no link, or leads to one that no other has led to and
 // that is not around it.
 func (s *search) follows(link string) bool {
-	if info, err := os.Lstat(link); err != nil || info.Mode()&fs.ModeSymlink == 0 {
+	target, err := os.Readlink(link)
+	if err != nil {
 		return true
 	}
-	target, err := filepath.EvalSymlinks(link)
+	// EvalSymlinks does not follow a junction of Windows, whose target is always absolute.
+	if !filepath.IsAbs(target) {
+		target = link
+	}
+	target, err = filepath.EvalSymlinks(target)
 	parent, _ := filepath.EvalSymlinks(filepath.Dir(link))
 	if err != nil {
 		return false

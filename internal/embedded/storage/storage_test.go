@@ -62,7 +62,7 @@ func TestAFileURLIsOnThisHostOrRefused(t *testing.T) {
 	files, path := New(nil), "/"+strings.TrimPrefix(filepath.ToSlash(t.TempDir()), "/")+"/a"
 	require.NoError(t, WriteFile(files, "file://localhost"+path, nil))
 	require.NoError(t, files.Remove("file:"+path))
-	// The path's first folder is now a host.
-	require.ErrorContains(t, WriteFile(files, "file:/"+path, nil), "only local files")
+	// The path's first folder is now a host. A drive of Windows would not be.
+	require.ErrorContains(t, WriteFile(files, "file:/"+strings.Replace(path, ":", "", 1), nil), "only local files")
 	require.ErrorIs(t, files.Remove("file:"+path), fs.ErrNotExist)
 }
