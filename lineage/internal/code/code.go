@@ -126,8 +126,11 @@ func (p *program) finish(text string, lang language) {
 
 var (
 	ownStatement = input.Pattern(`^[^;']*/\* ` + lakeschema.OwnSQL + ` \*/[^;]*;?\s*$`)
-	// noName finds comment lines and escaped blanks.
-	noName = input.Pattern(`(?m)^[ \t]*(?:#|//) .*|\\[nt]`)
+	// noName finds comment lines and escaped blanks, and the paths of Windows, in which \t is none.
+	noName = input.Pattern(`(?m)^[ \t]*(?:#|//) .*|\b[A-Za-z]:\\[^\n"']*|\\[nt]`)
+	// notAPath tells C:\new\tables from "plan B:\nselect ...".
+	notAPath      = input.Pattern(`(?i)(?:\s|\\[nt])(?:from|join|into|update|table)(?:\s|\\[nt])`)
+	escapedBlanks = strings.NewReplacer(`\n`, "  ", `\t`, "  ")
 )
 
 func (p *program) opaque(text sqluse.Text) {
@@ -153,7 +156,10 @@ func (p *program) cell(text sqluse.Text, lang language) {
 }
 
 func blankUnlessSQL(text string) string {
-	if sqluse.StartsAsSQL(strings.TrimLeft(text, " \t#/")) {
+	switch onDrive := strings.HasPrefix(text[1:], `:\`); {
+	case onDrive && notAPath().MatchString(text):
+		return escapedBlanks.Replace(text)
+	case onDrive, sqluse.StartsAsSQL(strings.TrimLeft(text, " \t#/")):
 		return text
 	}
 	return strings.Repeat(" ", len(text))

@@ -181,6 +181,10 @@ func (r *reporter) match(name string) []gather.Match {
 		return r.targets.All()
 	case isLocation(name):
 		return r.targets.ByLocation(name)
+	case strings.Contains(name, `\`): // a path of Windows, or an odd name
+		if matches := r.targets.ByLocation(name); matches != nil {
+			return matches
+		}
 	}
 	return r.targets.ByName(tablename.Split(name))
 }

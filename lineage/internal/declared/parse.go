@@ -123,7 +123,9 @@ func table(name, fields *input.Node) tableEntry {
 
 const anyTable = "*"
 
-func isLocation(name string) bool { return strings.Contains(name, "/") }
+func isLocation(name string) bool {
+	return strings.Contains(name, "/") || strings.Index(name, `:\`) == 1
+}
 
 var subscript = input.Pattern(`\[[^\]]*\]`)
 

@@ -1,10 +1,12 @@
 package gather
 
 import (
+	"iter"
 	"net/url"
 	"path"
 	"slices"
 	"strings"
+	"unicode"
 
 	"lakeplan/internal/clash"
 	"lakeplan/lakeschema"
@@ -39,6 +41,43 @@ func (ts *Targets) ByLocation(location string) []Match {
 	}
 	return matches
 }
+
+// OnDrives yields the targets at each path in text that starts with a drive of Windows, with its offset.
+// Such paths often hold spaces, so each is cut back word by word until it reaches a target.
+func (ts *Targets) OnDrives(text string) iter.Seq2[int, []Match] {
+	const longest = 512
+	return func(yield func(int, []Match) bool) {
+		for colon := 1; colon+1 < len(text); colon++ {
+			next := strings.IndexByte(text[colon:len(text)-1], ':')
+			if next < 0 {
+				return
+			}
+			colon += next
+			start := colon - 1
+			if !isSeparator(text[colon+1]) || start > 0 && unicode.IsLetter(rune(text[start-1])) {
+				continue
+			}
+			drive := text[start : colon+1]
+			if !unicode.IsLetter(rune(drive[0])) || len(ts.beneath[locationKey(drive)]) == 0 {
+				continue
+			}
+			rest := text[colon+1 : min(colon+longest, len(text))]
+			if end := strings.IndexAny(rest, "\n\"`<>|:"); end >= 0 {
+				rest = rest[:end]
+			}
+			for ; rest != ""; rest = rest[:max(strings.LastIndexAny(rest, " \t',;)]"), 0)] {
+				if matches := ts.ByLocation(drive + rest); matches != nil {
+					if !yield(start, matches) {
+						return
+					}
+					break
+				}
+			}
+		}
+	}
+}
+
+func isSeparator(c byte) bool { return c == '/' || c == '\\' }
 
 func parentKey(key string) string { return key[:max(strings.LastIndexByte(key, '/'), 0)] }
 
@@ -121,6 +160,9 @@ func locationKey(location string) string {
 	}
 	switch scheme {
 	case "file":
+		if len(host) == len("c:") && host[1] == ':' { // file://C:/lake
+			rest = host + "/" + rest
+		}
 		host = ""
 	case "hdfs":
 		host, _, _ = strings.Cut(host, ":")

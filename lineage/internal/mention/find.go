@@ -47,32 +47,43 @@ const quotes = "\"'`\\[\\]\\\\"
 var (
 	qualifier  = input.Pattern(`([$%@:&]?[\w\pL\pM-]+|[})>])[` + quotes + `]*\.[` + quotes + `]*$`)
 	inLocation = input.Pattern(`(?:\w+:/|\$\w+|\})[^\s"',]*/$`)
-	afterFrom  = input.Pattern(`(?i)\b(?:from|join|into|update|using|overwrite)[\s` + quotes + `]+$`)
-	afterKey   = input.Pattern(`(?i)(?:table|relation|dataset)\w*(?:[\s:=(>` + quotes + `-]|\w+["']?,)+$`)
-	asValue    = input.Pattern(`(?:[:=,\[]|\n\s*-)[ "']*$`)
-	queryWord  = input.Pattern(`(?i)\b(?:select|insert|merge|delete|update)\b`)
-	escapes    = strings.NewReplacer(`\n`, "  ", `\t`, "  ", `\r`, "  ", `\/`, "/", "&quot;", `"`, "&#10;", " ", "&#13;", " ")
-	codePoint  = input.Pattern(`\\u[0-9a-fA-F]{4}`)
+	// belowVariable is a path of Windows that starts with a variable.
+	belowVariable = input.Pattern(`(?:\$\w+|[}%])(?:\\[^\s"',]*)?\\$`)
+	fromRoot      = input.Pattern(`[\s"'=](/(?:[^\s"',]*/)?)$`)
+	afterFrom     = input.Pattern(`(?i)\b(?:from|join|into|update|using|overwrite)[\s` + quotes + `]+$`)
+	afterKey      = input.Pattern(`(?i)(?:table|relation|dataset)\w*(?:[\s:=(>` + quotes + `-]|\w+["']?,)+$`)
+	asValue       = input.Pattern(`(?:[:=,\[]|\n\s*-)[ "']*$`)
+	queryWord     = input.Pattern(`(?i)\b(?:select|insert|merge|delete|update)\b`)
+	escapes       = strings.NewReplacer(`\n`, "  ", `\t`, "  ", `\r`, "  ", `\/`, "/", "&quot;", `"`, "&#10;", " ", "&#13;", " ")
+	codePoint     = input.Pattern(`\\u[0-9a-fA-F]{4}`)
 )
 
-// unescape spells what JSON and XML have escaped, and adds no line break.
-func unescape(text string) string {
-	if strings.Contains(text, `\u`) {
-		text = codePoint().ReplaceAllStringFunc(text, func(escape string) string {
-			r, _, _, _ := strconv.UnquoteChar(escape, 0)
-			return string(max(r, ' '))
-		})
+// spellCodePoints replaces JSON's \u escapes, and adds no line break.
+func spellCodePoints(text string) string {
+	if !strings.Contains(text, `\u`) {
+		return text
 	}
-	return escapes.Replace(text)
+	return codePoint().ReplaceAllStringFunc(text, func(escape string) string {
+		r, _, _, _ := strconv.UnquoteChar(escape, 0)
+		return string(max(r, ' '))
+	})
 }
 
 // find appends the mentions in text, which starts at the given line, that hits lacks.
 func (f *finder) find(hits []hit, text string, line int) []hit {
-	if strings.ContainsAny(text, `\&`) {
-		text = unescape(text)
-	}
 	known := func(m gather.Match) bool {
 		return slices.ContainsFunc(hits, func(h hit) bool { return h.name == m.Target.Name })
+	}
+	text = spellCodePoints(text)
+	for at, matches := range f.targets.OnDrives(text) { // while the \t of C:\tables is still there
+		for _, m := range matches {
+			if !known(m) {
+				hits = append(hits, hit{m.Target.Name, line + strings.Count(text[:at], "\n")})
+			}
+		}
+	}
+	if strings.ContainsAny(text, `\&`) {
+		text = escapes.Replace(text)
 	}
 	for start, counted := 0, 0; start < len(text); start++ {
 		end := start
@@ -109,7 +120,13 @@ func (f *finder) meant(text string, start, end int) []gather.Match {
 			}
 			return f.targets.ByLocation(place + word)
 		}
+		if m := fromRoot().FindStringSubmatch(before); m != nil { // most such paths are routes, so only the table's own counts
+			return slices.DeleteFunc(f.targets.ByLocation(m[1]+word), func(m gather.Match) bool { return !m.Covers() })
+		}
 		return nil
+	}
+	if strings.HasSuffix(before, `\`) && belowVariable().MatchString(before) {
+		return f.targets.ByName(lakeschema.Path{word})
 	}
 	if strings.HasSuffix(strings.TrimRight(before, "\"'`[\\"), ".") {
 		if m := qualifier().FindStringSubmatch(before); m != nil && !strings.ContainsAny(m[1], "$%@&})>") {

@@ -60,7 +60,7 @@ func isOdd(name string) bool {
 
 var (
 	quoted       = input.Pattern(`'[^']*'|"[^"]*"`)
-	location     = input.Pattern("[^\\s'\"`,()=]*/[^\\s'\"`,()]+")
+	location     = input.Pattern("(?:[^\\s'\"`,()=]*/|(?:\\$\\{\\w+\\}|[\\w\\pL][\\w\\pL.:-]*)\\\\+[\\w\\pL])[^\\s'\"`,()]+")
 	beforeTable  = input.Pattern("(?i)\\b(?:from|join|into|table|update|using|overwrite)[\\s`\"]*$")
 	tableWord    = input.Pattern(`(?i)\b(?:from|join|into|tables?|update|using|overwrite)\b`)
 	queryWord    = input.Pattern(`(?is)^\W*(?:(?:select|with)\s.*\bfrom|insert\s+(?:into|overwrite)|merge\s+into|delete\s+from)\s`)

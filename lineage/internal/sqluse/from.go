@@ -164,6 +164,8 @@ func (r *resolver) table(ref sqlsyntax.Name) *table {
 		name = nil
 	case strings.Contains(last, "/"): // parquet.`s3://bucket/orders`
 		matches = r.catalog.targets.ByLocation(last)
+	case strings.Contains(last, `\`) && r.catalog.targets.ByLocation(last) != nil: // a path of Windows, and not an odd name
+		matches = r.catalog.targets.ByLocation(last)
 	default:
 		written := name
 		if name, matches = r.catalog.lookup(r.qualify(name)); matches != nil {

@@ -69,11 +69,11 @@ var (
 
 // mayBeAt reports whether a name with a hole in its last part may be the target's location.
 func mayBeAt(pattern lakeschema.Path, t *lineage.Target) bool {
-	place := strings.TrimRight(pattern.Last(), "/*")
+	place := strings.TrimRight(strings.ReplaceAll(pattern.Last(), `\`, "/"), "/*")
 	if !strings.Contains(place, "/") {
 		return len(pattern) == 2 && slices.Contains(fileFormats, lakeschema.FoldName(pattern[0])) && strings.Trim(place, holes) == ""
 	}
-	location := strings.TrimRight(t.Location, "/")
+	location := strings.TrimRight(strings.ReplaceAll(t.Location, `\`, "/"), "/")
 	names := []string{tablename.Split(t.Name).Last(), location[strings.LastIndexByte(location, '/')+1:]}
 	for folder := range strings.SplitSeq(place, "/") {
 		if strings.Trim(folder, holes) != "" && slices.ContainsFunc(names, func(name string) bool { return fitsPattern(folder, name) }) {

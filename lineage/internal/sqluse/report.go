@@ -175,7 +175,10 @@ func (r *report) settle(st *statement, d *doubt) {
 		return
 	}
 	text := d.searched()
-	if strings.Contains(text, "/") {
+	if strings.ContainsAny(text, `/\`) {
+		for at, matches := range r.catalog.targets.OnDrives(text) {
+			r.possible(st, d, r.catalog.table(nil, matches, d.text.Origin(at)))
+		}
 		for _, span := range location().FindAllStringIndex(text, -1) {
 			if matches := r.catalog.targets.ByLocation(text[span[0]:span[1]]); matches != nil {
 				r.possible(st, d, r.catalog.table(nil, matches, d.text.Origin(span[0])))
