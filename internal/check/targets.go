@@ -41,7 +41,11 @@ func (r *run) neighbour(entry *config.Table) lineage.Target {
 	plain := *r
 	plain.To, plain.Intents = "", nil // they are about the table that is judged
 	s := &subject{run: &plain, terms: *entry, out: &verdict.Table{Name: entry.SQLName, Status: verdict.Changed}}
-	if s.was = s.sideAt(r.base.commit, *entry); s.was == nil {
+	settings := *entry
+	if r.base.config == nil {
+		settings.Intents = nil // they are the pull request's
+	}
+	if s.was = s.sideAt(r.base.commit, settings); s.was == nil {
 		return lineage.Target{}
 	}
 	// The pull request may change it too, if only some tables are checked.
@@ -65,8 +69,8 @@ func (s *subject) target() lineage.Target {
 		if v == nil || v == s.is && s.was != nil && !s.planned() && !s.renamed() && slices.Equal(s.was.settings.Aliases, v.settings.Aliases) {
 			continue
 		}
-		if t.Fields == nil && (v == s.was || s.base == nil) {
-			t.Fields = v.fieldsBefore(func(i lakeschema.Intent) bool { return !finished(i) })
+		if t.Fields == nil && v == s.was {
+			t.Fields = v.fieldsBefore(s.underWay)
 		}
 		if t.Versions = append(t.Versions, v.schema.Fields); len(v.intents) > 0 {
 			t.Versions = append(t.Versions, v.fieldsBefore(func(lakeschema.Intent) bool { return true }))
@@ -78,6 +82,16 @@ func (s *subject) target() lineage.Target {
 		}
 	}
 	return t
+}
+
+// underWay reports whether the table is yet to follow one of the base's intents. A retirement counts
+// only if git shows the field, since it may stand under the wrong table.
+func (s *subject) underWay(i lakeschema.Intent) bool {
+	if finished(i) || i.Verb != lakeschema.Retire {
+		return !finished(i)
+	}
+	old, _ := newRewinder(s.was.schema, s.was.intents, s.history().versions, false).earlier(i, always)
+	return old != nil
 }
 
 // fieldsBefore returns the side's fields under the names that they had before some of its intents.

@@ -117,6 +117,31 @@ func TestDroppedFieldOfANeighbourHidesNoUse(t *testing.T) {
 	assert.Equal(t, "correlated.sql", s.affected("check --against main").of("shop.orders"))
 }
 
+// A retirement under the wrong table must not make the field seem to be that table's.
+func TestStrayIntentOfANeighbourHidesNoUse(t *testing.T) {
+	stray := alteration{table: "products", old: "price", new: "price", intent: "retire: coupon, since: 2026-01-01"}
+	pending := dropping("returns", "order_id", "order_id bigint, ", "")
+	s := newShop(t, []alteration{stray, pending})
+	s.write("queries/hidden.sql", "SELECT 1 FROM shop.orders WHERE EXISTS (SELECT 1 FROM shop.products WHERE coupon = 'x')")
+	s.write("queries/theirs.sql", "SELECT 1 FROM shop.orders WHERE EXISTS (SELECT 1 FROM shop.returns WHERE order_id = 1)")
+	s.commit(1)
+	s.alter([]alteration{stray, pending, dropping("orders", "coupon", "coupon string, ", "")})
+	assert.Contains(t, s.affected("check --against main").of("shop.orders"), "hidden.sql")
+	s.alter([]alteration{stray, pending, dropping("orders", "order_id", "order_id bigint, ", "")})
+	assert.NotContains(t, s.affected("check --against main").of("shop.orders"), "theirs.sql", "git shows that returns has the field")
+}
+
+// Only the lake shows what a neighbour has. Its location may be mistyped, or not mounted.
+func TestMissingNeighbourHidesNoUse(t *testing.T) {
+	s := newShop(t, []alteration{dropping("orders", "coupon", "coupon string, ", ""), {table: "products", old: "price int", new: "price int, coupon string"}})
+	s.write("queries/hidden.sql", "SELECT 1 FROM shop.orders WHERE EXISTS (SELECT 1 FROM shop.products WHERE coupon = 'x')")
+	require.NoError(t, os.RemoveAll(filepath.Join(s.dir, "lake", "products")))
+	for _, command := range []string{"impact coupon --table shop.orders", "plan", "plan shop.orders", "drift", "drift shop.orders",
+		"check --live", "check --live shop.orders", "check --live --against main", "check --live --against main shop.orders"} {
+		assert.Contains(t, s.affected(command).of("shop.orders"), "hidden.sql", command)
+	}
+}
+
 func TestNeighbourThatCannotBeReadIsNamed(t *testing.T) {
 	s := newShop(t, []alteration{dropping("orders", "note", "note string, ", "")})
 	for _, table := range []string{"products", "stocks"} {

@@ -18,7 +18,11 @@ import (
 func (p *Project) LoadLineage(ctx context.Context, tables []*Table) error {
 	var targets []lineage.Target
 	for _, t := range tables {
-		targets = append(targets, t.target())
+		target := t.target()
+		if len(tables) > 1 {
+			target = t.neighbour()
+		}
+		targets = append(targets, target)
 	}
 	others, isNamesake := p.neighbours(tables)
 	unread := make([]bool, len(others))
@@ -77,14 +81,24 @@ func (p *Project) neighbours(tables []*Table) (others []*config.Table, isNamesak
 }
 
 // TargetOf reads a config's table, whatever the options say, and describes it to lineage. One that
-// cannot be read has only its names.
+// cannot be read has only its names, and one that is not there has no present fields.
 func (p *Project) TargetOf(ctx context.Context, entry *config.Table) lineage.Target {
 	plain := &Project{Config: p.Config, opts: Options{Now: p.opts.Now}, access: p.access}
 	t := plain.table(entry)
 	err := t.Load(ctx)
-	target := t.target()
+	target := t.neighbour()
 	if err != nil {
 		target.Fields, target.Versions = nil, nil
+	}
+	return target
+}
+
+// neighbour describes the table as it counts beside others. If it is not there, its location may be
+// wrong, and so its desired schema must draw no name away from them.
+func (t *Table) neighbour() lineage.Target {
+	target := t.target()
+	if t.Request.Current == nil && target.Fields != nil {
+		target.Fields, target.Versions = nil, append(target.Versions, target.Fields)
 	}
 	return target
 }

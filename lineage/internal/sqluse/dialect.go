@@ -107,9 +107,14 @@ func (s *session) runDialect(text Text, isTrino, guess bool) {
 		case also != nil && also.problem == "":
 			if r != nil && r.problem == "" {
 				s.keep(r)
+			} else if r != nil {
+				also.doubtQuoted(r)
 			}
 			s.keep(also)
 		case r != nil:
+			if also != nil && r.problem == "" {
+				r.doubtQuoted(also)
+			}
 			s.keep(r)
 		case also != nil:
 			s.keep(also)

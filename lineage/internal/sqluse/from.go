@@ -108,6 +108,9 @@ func (r *resolver) commonNames(left, right []column, offset int) []sqlsyntax.Ide
 	right, _, rightExact := r.expand(right)
 	if !leftExact || !rightExact {
 		r.walkColumns(slices.Concat(left, right), contents)
+	} else {
+		r.doubtKeys(left, right)
+		r.doubtKeys(right, left)
 	}
 	if !r.spend(len(left) * len(right) / 16) {
 		return nil
@@ -194,6 +197,7 @@ func (r *resolver) table(ref sqlsyntax.Name) *table {
 	}
 	t := r.catalog.table(name, matches, pos)
 	t.local = len(ref) == 1 || strings.EqualFold(ref[0].Name, "global_temp")
+	t.unsure = r.catalog.isUnsure(t)
 	r.tables = append(r.tables, t)
 	return t
 }

@@ -11,19 +11,37 @@ import (
 // as a wanted table's does. But it may be costly to read, and most have no bearing. So scripts are
 // first resolved without, and some of them again.
 
-// besideNeighbours returns the places of the sessions that use a neighbour, and also a wanted table
-// or a dataset that is defined from one.
-func besideNeighbours(targets *gather.Targets, sessions []*session) []int {
-	isNeighbour := func(m gather.Match) bool { return !m.Wanted() }
-	if !slices.ContainsFunc(targets.All(), isNeighbour) {
-		return nil
+// informed returns the catalog for the second time, which also knows the sessions' other datasets.
+func (c catalog) informed(sessions []*session) *catalog {
+	c.neighbours, c.temporary, c.strangers = true, map[string]bool{}, map[string]bool{}
+	for _, s := range sessions {
+		for _, st := range s.statements {
+			for _, t := range st.tables {
+				if t.matches == nil && len(t.name) > 1 {
+					c.strangers[clash.Look(t.name.Last())] = true
+				}
+			}
+			if st.view && len(st.into) > 1 && c.targets.ByName(st.into) == nil {
+				c.strangers[clash.Look(st.into.Last())] = true
+			}
+		}
+		for _, view := range s.defined {
+			c.temporary[clash.Look(view.name.Last())] = true
+		}
 	}
+	return &c
+}
+
+// toRepeat returns the places of the sessions that use a wanted table or a dataset that is defined
+// from one, and also a table about which the informed catalog knows more.
+func toRepeat(informed *catalog, sessions []*session) []int {
+	isNeighbour := func(m gather.Match) bool { return !m.Wanted() }
 	var reached []int
-	readers, hasNeighbour := map[string][]int{}, make([]bool, len(sessions))
+	readers, differs := map[string][]int{}, make([]bool, len(sessions))
 	for i, s := range sessions {
 		for _, st := range s.statements {
 			for _, t := range st.tables {
-				hasNeighbour[i] = hasNeighbour[i] || slices.ContainsFunc(t.matches, isNeighbour)
+				differs[i] = differs[i] || slices.ContainsFunc(t.matches, isNeighbour) || informed.isUnsure(t)
 				if slices.ContainsFunc(t.matches, gather.Match.Wanted) {
 					reached = append(reached, i)
 				} else {
@@ -45,7 +63,7 @@ func besideNeighbours(targets *gather.Targets, sessions []*session) []int {
 		if seen[i] {
 			continue
 		}
-		if seen[i] = true; hasNeighbour[i] {
+		if seen[i] = true; differs[i] {
 			again = append(again, i)
 		}
 		for _, st := range sessions[i].statements {

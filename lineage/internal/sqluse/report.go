@@ -106,7 +106,7 @@ func (r *report) write() {
 			// a target, if its name has no schema.
 			for _, t := range st.tables {
 				if t.name != nil && (t.matches == nil || t.local) {
-					r.exportViews(st, t.name, "", t.matches != nil)
+					r.exportViews(st, t.name, "", t.matches)
 				}
 			}
 		}
@@ -211,7 +211,7 @@ func (r *report) settle(st *statement, d *doubt) {
 func (r *report) suspect(st *statement, d *doubt, name lakeschema.Path, pos int) {
 	if !hasHole(name.Last()) {
 		name, matches := r.catalog.lookup(name)
-		r.exportViews(st, name, d.reason, false)
+		r.exportViews(st, name, d.reason, nil)
 		if matches != nil || r.datasets[lakeschema.FoldName(name.Last())] {
 			r.possible(st, d, r.catalog.table(name, matches, pos))
 		}
@@ -231,10 +231,8 @@ func (r *report) suspect(st *statement, d *doubt, name lakeschema.Path, pos int)
 }
 
 func (r *report) possible(st *statement, d *doubt, t *table) {
-	if d.spared != nil {
-		t.matches = slices.DeleteFunc(slices.Clone(t.matches), func(m gather.Match) bool {
-			return slices.ContainsFunc(d.spared, func(own gather.Match) bool { return own.Index == m.Index })
-		})
+	if d.spared != nil && t.matches != nil {
+		t.matches = slices.DeleteFunc(slices.Clone(t.matches), func(m gather.Match) bool { return among(d.spared, m) })
 		if len(t.matches) == 0 {
 			return
 		}
@@ -296,30 +294,42 @@ func (r *report) oddFields(t *table, text string) iter.Seq[*node] {
 }
 
 // exportViews exports the temporary views that a name may mean: the script's own, or else any other's.
-// If the read is counted for a target of that name, a view of only that target adds nothing.
-func (r *report) exportViews(st *statement, name lakeschema.Path, reason string, counted bool) {
+// The read has been counted for some targets, so columns that only pass on theirs add nothing.
+func (r *report) exportViews(st *statement, name lakeschema.Path, reason string, counted []gather.Match) {
 	views := r.temporary[clash.Look(name.Last())]
 	own := slices.ContainsFunc(views, func(view *tempView) bool { return view.session == st.session })
 	for _, view := range views {
-		if counted && view.ofNamesake {
-			continue
-		}
 		// A function may read a view that its script defines further down.
 		if (view.session == st.session) == own && (reason != "" || !own || len(name) == 1 && !view.dropped) {
-			r.export(view, reason)
+			r.export(view, reason, counted...)
 		}
 	}
 }
 
-// export counts all the columns of a temporary view as read, or with a reason as possibly read.
-func (r *report) export(view *tempView, reason string) {
-	if view.exported {
+// passesOn reports whether a column is a field of one of the targets, or all of them, under its own name.
+func (c column) passesOn(targets []gather.Match) bool {
+	v := c.v
+	if v.kind != source || v.dep != nil || !v.table.within(targets) {
+		return false
+	}
+	if c.spread {
+		return v.node.parent == nil
+	}
+	return len(v.node.path) == 1 && lakeschema.SameName(c.name, v.node.path[0])
+}
+
+// export counts the columns of a temporary view as read, or with a reason as possibly read. It leaves
+// out those that pass on the fields of the counted targets.
+func (r *report) export(view *tempView, reason string, counted ...gather.Match) {
+	stays := func(c column) bool { return c.passesOn(counted) }
+	if !slices.ContainsFunc(view.private, func(c column) bool { return !stays(c) }) {
 		return
 	}
-	view.exported = true
+	columns := slices.DeleteFunc(slices.Clone(view.private), stays)
+	view.private = slices.DeleteFunc(slices.Clone(view.private), func(c column) bool { return !stays(c) })
 	resolver := view.session.newResolver()
 	resolver.into, resolver.defines = lakeschema.Path{view.name.Last()}, true
-	resolver.output(view.columns)
+	resolver.output(columns)
 	for _, rd := range resolver.reads {
 		rd.reason = reason
 	}

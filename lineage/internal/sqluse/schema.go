@@ -147,6 +147,9 @@ type catalog struct {
 	catalogs map[string]bool
 	// neighbours is set if their schemas may be asked for.
 	neighbours bool
+	// temporary and strangers hold the last names, as clash.Look gives them, of all scripts' temporary
+	// views and of their datasets that have a schema and are no target. Both are empty until those are known.
+	temporary, strangers map[string]bool
 }
 
 func newCatalog(targets *gather.Targets) *catalog {
@@ -183,6 +186,17 @@ type table struct {
 	queried bool
 	// local is set if the name is written as a temporary view's would be.
 	local bool
+	// unsure is set if root is a target's schema, and the name may yet mean a dataset with other columns.
+	unsure bool
+}
+
+func among(targets []gather.Match, m gather.Match) bool {
+	return slices.ContainsFunc(targets, func(other gather.Match) bool { return other.Index == m.Index })
+}
+
+// within reports whether t may be a target, and none but these.
+func (t *table) within(targets []gather.Match) bool {
+	return len(t.matches) > 0 && !slices.ContainsFunc(t.matches, func(m gather.Match) bool { return !among(targets, m) })
 }
 
 func (c *catalog) table(name lakeschema.Path, matches []gather.Match, pos int) *table {

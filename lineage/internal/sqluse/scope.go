@@ -69,6 +69,8 @@ func (r *resolver) resolve(name sqlsyntax.Name, sc *scope) *value {
 		if qualified := len(found); !sure {
 			if sure = try(sc.columns, name); !sure && qualified > before {
 				found = found[:qualified] // t.x is not also a field of some unknown column t
+			} else if sure {
+				r.doubtName(name, sc)
 			}
 		}
 		if sure && !sc.shared {

@@ -131,10 +131,12 @@ func (s *Set) Report(ctx context.Context, targets *gather.Targets) error {
 	if err := inParallel(ctx, len(sessions), func(i int) { sessions[i] = runScript(s.scripts[i], tables, s.translate) }); err != nil {
 		return err
 	}
-	again, informed := besideNeighbours(targets, sessions), *tables
-	informed.neighbours = true
-	if err := inParallel(ctx, len(again), func(n int) { sessions[again[n]] = runScript(s.scripts[again[n]], &informed, s.translate) }); err != nil {
-		return err
+	if len(targets.All()) > 1 {
+		informed := tables.informed(sessions)
+		again := toRepeat(informed, sessions)
+		if err := inParallel(ctx, len(again), func(n int) { sessions[again[n]] = runScript(s.scripts[again[n]], informed, s.translate) }); err != nil {
+			return err
+		}
 	}
 	newReport(s, tables, sessions).write()
 	return nil

@@ -47,12 +47,10 @@ type tempView struct {
 	session *session
 	name    lakeschema.Path
 	columns []column
-	// exported is set once its columns count as used from outside its script.
-	exported bool
+	// private are the columns that do not yet count as used from outside its script.
+	private []column
 	// A view that is replaced before it is read may stand in another branch of a program.
 	dropped, read, replaced bool
-	// ofNamesake is set if it reads nothing but a table of its own name.
-	ofNamesake bool
 }
 
 func tempKey(name lakeschema.Path) string {
@@ -218,8 +216,11 @@ func (s *session) keep(r *resolver) {
 	}
 	s.unclear = true
 	reason := "the SQL cannot be resolved: " + r.problem
-	// What it certainly names stays known.
-	r.reads = slices.DeleteFunc(r.reads, func(rd *read) bool { return rd.star || rd.node.parent == nil })
+	// What it certainly names stays known. So do a write by position and a stored view's star, since
+	// a possible use holds back no add or move.
+	r.reads = slices.DeleteFunc(r.reads, func(rd *read) bool {
+		return (rd.star || rd.node.parent == nil) && !rd.positional && (!r.view || !rd.whole)
+	})
 	for _, t := range r.tables {
 		t.queried = false
 		r.reads = append(r.reads, &read{statement: r.statement, table: t, node: t.root, pos: r.problemPos, whole: true, reason: reason})

@@ -171,6 +171,9 @@ func (r *resolver) fill(t *table, fields []sqlsyntax.Name, columns []column, par
 	r.output(listed)
 }
 
+// evolves matches a MERGE whose star also takes the columns that its target lacks.
+var evolves = input.Pattern(`(?i)\bwith\s+schema\s+evolution\b`)
+
 func (r *resolver) merge(s *sqlsyntax.Merge) {
 	r.with(s.With, nil)
 	from := r.relation(s.Source, nil, nil)
@@ -191,7 +194,13 @@ func (r *resolver) merge(s *sqlsyntax.Merge) {
 			rd := r.write(t, t.root, pos)
 			rd.star, rd.positional = true, true
 			listed, _, _ := r.expand(r.starAt(from.columns, pos))
-			r.output(slices.DeleteFunc(listed, func(c column) bool { return !c.spread && t.root.find(c.name) == nil }))
+			if !evolves().MatchString(r.source) {
+				if t.unsure {
+					r.doubtBeside(t, recordOf(listed))
+				}
+				listed = slices.DeleteFunc(listed, func(c column) bool { return !c.spread && t.root.find(c.name) == nil })
+			}
+			r.output(listed)
 		case clause.Action == "DELETE":
 			r.write(t, t.root, pos).whole = false
 		case clause.Action == "INSERT":
@@ -258,8 +267,7 @@ func (r *resolver) createView(s *sqlsyntax.CreateView) {
 		if old := r.temporary[tempKey(name)]; old != nil {
 			old.replaced = true
 		}
-		view := &tempView{session: r.session, name: name, columns: columns}
-		view.ofNamesake = r.views == nil && !slices.ContainsFunc(r.tables, func(t *table) bool { return !lakeschema.SameName(t.name.Last(), name.Last()) })
+		view := &tempView{session: r.session, name: name, columns: columns, private: columns}
 		r.temporary[tempKey(name)], r.defined = view, append(r.defined, view)
 	}
 }
