@@ -27,7 +27,7 @@ func FuzzRecord(f *testing.F) {
 }
 
 func FuzzLocation(f *testing.F) {
-	for _, seed := range []string{"catalog:prod", "catalog:prod/shop.*", "catalog:prod/shop.`a.b`", "catalog:prod/`a``b`.`c d`", "catalog:/..", "s3://lake"} {
+	for _, seed := range []string{"catalog:prod", "catalog:prod/shop.*", "catalog:prod/shop.`a.b`", "catalog:prod/`a``b`.`c d`", "catalog:prod/shop.`a\t`", "catalog:/..", "s3://lake"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

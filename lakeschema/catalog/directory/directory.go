@@ -6,6 +6,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"unicode"
 
 	"lakeplan/internal/lakepath"
 	"lakeplan/lakeschema"
@@ -39,7 +40,7 @@ func Parse(location string) (Location, error) {
 func (l Location) String() string {
 	levels := slices.Clone(l.Name)
 	for i, level := range levels {
-		if strings.ContainsAny(level, ".`\" ") {
+		if strings.ContainsAny(level, ".`\"") || strings.ContainsFunc(level, unicode.IsSpace) {
 			levels[i] = lakeschema.Path{level}.String()
 		}
 	}
